@@ -1,0 +1,40 @@
+import { writeSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { errorCode, isUserError, redact } from '../system/errors.ts';
+import { log } from '../system/log.ts';
+
+const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 } as const;
+export type Colour = keyof typeof COLOURS;
+
+export function paint(colour: Colour, text: string): string {
+  return isatty(1) && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+}
+
+/** Written in full before it returns, so that an exit cannot cut it short. A closed pipe (`| head`) is no error. */
+export function print(text: string): void {
+  let rest = Buffer.from(`${text}\n`);
+  while (rest.length > 0) {
+    try {
+      rest = rest.subarray(writeSync(1, rest));
+    } catch (error) {
+      if (errorCode(error) === 'EPIPE') return;
+      if (errorCode(error) !== 'EAGAIN') throw error;
+    }
+  }
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  mcp-watchdog ${line}`).join('\n')}`;
+}
+
+/** A stack trace only for our own bugs: a user's mistake or a system error is its message. */
+export function logError(error: unknown): void {
+  const isPlain = isUserError(error) || (error instanceof Error && 'syscall' in error);
+  const text = isPlain ? error.message : String((error as Error | undefined)?.stack ?? error);
+  for (const line of redact(text).split('\n')) log('error', line);
+}
+
+export function exitWithError(error: unknown, exitCode = 1): never {
+  logError(error);
+  process.exit(exitCode);
+}

@@ -1,0 +1,1 @@
+export async function runHook(): Promise<void> {}

@@ -1,0 +1,1 @@
+export async function runTick(_options: { recheck: boolean }): Promise<void> {}

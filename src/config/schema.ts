@@ -1,0 +1,79 @@
+import * as z from 'zod/mini';
+import { MINUTE, SECOND } from './duration.ts';
+import { FAULT_NAMES } from './fault-names.ts';
+import * as is from './values.ts';
+
+export const ACTIONS = ['notify', 'restart', 'heal'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+/** Settings for all sessions, which a session's own table can override. Durations become milliseconds. */
+const tuning = {
+  action: is.oneOf(ACTIONS),
+  start_script: is.absolutePath,
+  start_timeout: is.positiveDuration,
+  bot_token: is.token,
+  chat_id: is.chatId,
+  topic_id: is.wholeNumber,
+  remind_every: is.duration,
+  disable: is.listOf(is.oneOf(FAULT_NAMES)),
+  enable: is.listOf(is.oneOf(FAULT_NAMES)),
+  mcp_stale_threshold: is.positiveDuration,
+  poll_silence: is.positiveDuration,
+  startup_grace: is.duration,
+  input_wait: is.duration,
+  queue_dir: is.text,
+  queue_max_age: is.positiveDuration,
+};
+
+export const DEFAULTS = {
+  action: 'notify' as Action,
+  start_timeout: 30 * SECOND,
+  mcp_stale_threshold: 30 * MINUTE,
+  poll_silence: 90 * SECOND,
+  startup_grace: 2 * MINUTE,
+  input_wait: 5 * MINUTE,
+  queue_max_age: 5 * MINUTE,
+  telegram_api: 'https://api.telegram.org',
+};
+
+const general = {
+  ...tuning,
+  state_dir: is.absolutePath,
+  claude_config_dir: is.absolutePath,
+  path: is.text,
+  telegram_api: is.url,
+  proxy: is.url,
+  no_proxy: is.text,
+  ping_url: is.url,
+  metrics_file: is.absolutePath,
+  ntfy_url: is.url,
+  ntfy_token: is.text,
+  webhook_url: is.url,
+};
+
+const session = {
+  ...tuning,
+  dir: is.absolutePath,
+  ignore: is.flag,
+  claude: is.flag,
+  server: is.matching('an MCP server’s full name, such as plugin:telegram:telegram', /^[\w:@.-]+$/),
+};
+
+export const GeneralSettings = z.partial(z.strictObject(general));
+export const SessionSettings = z.partial(z.strictObject(session));
+export const ConfigFile = z.partial(
+  z.strictObject({
+    ...general,
+    version: is.matching('1, the only format that this release reads', /^1$/),
+    sessions: z.record(z.string(), SessionSettings),
+    // The bot checks its own table, so that a slip in a task cannot stop the tick.
+    bot: z.unknown(),
+  }),
+);
+
+export const GENERAL_KEYS = Object.keys(general) as (keyof typeof general)[];
+export const ALL_KEYS: string[] = [...GENERAL_KEYS, ...Object.keys(session), 'sessions'];
+
+export function variableFor(key: string): string {
+  return key === 'mcp_stale_threshold' ? 'MCP_STALE_THRESHOLD' : `WATCHDOG_${key.toUpperCase()}`;
+}

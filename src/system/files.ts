@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import type * as z from 'zod/mini';
+import { errorCode } from './errors.ts';
+
+const GONE = new Set(['ENOENT', 'ENOTDIR', 'ESRCH']);
+
+/** Absence is an answer; any other failure, such as EACCES, is not, and is thrown. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (GONE.has(errorCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** For evidence that only adds to a picture: whatever goes wrong, there is none. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** A file that a person may have saved. TextDecoder drops a BOM. */
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+}
+
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => readdirSync(path)) ?? [];
+}
+
+/** Undefined unless the text is JSON of that shape. */
+export function parseJson<T>(text: string | undefined, shape: z.ZodMiniType<T>): T | undefined {
+  return text === undefined ? undefined : shape.safeParse(attempt(() => JSON.parse(text))).data;
+}
+
+/** Readers see the old content or the new, even after a crash or a power cut. */
+export function writeAtomically(path: string, content: string, mode = 0o600): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    writeFileSync(temporary, content, { mode, flush: true });
+    renameSync(temporary, path);
+  } catch (error) {
+    attempt(() => rmSync(temporary, { force: true }));
+    throw error;
+  }
+}
+
+export function writeIfChanged(path: string, content: string): void {
+  if (readText(path) !== content) writeAtomically(path, content);
+}

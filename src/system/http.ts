@@ -1,0 +1,59 @@
+import type { Dispatcher } from 'undici';
+
+export interface HttpRequest {
+  method: 'GET' | 'POST';
+  headers?: Record<string, string>;
+  body?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  body: string;
+  headerBytes: number;
+}
+
+type Undici = typeof import('undici');
+let client: Promise<{ undici: Undici; dispatcher: Dispatcher }> | undefined;
+
+async function loadClient(): Promise<{ undici: Undici; dispatcher: Dispatcher }> {
+  // Optimising undici's WebAssembly parser would double the cost of a run that makes a few requests.
+  (await import('node:v8')).setFlagsFromString('--liftoff-only');
+  const undici = await import('undici');
+  return { undici, dispatcher: new undici.EnvHttpProxyAgent() };
+}
+
+/** All of the project's HTTP. Honours HTTPS_PROXY and NO_PROXY. The deadline covers the whole exchange. */
+export async function request(url: string, { timeoutMs, signal, ...options }: HttpRequest): Promise<HttpResponse> {
+  client ??= loadClient();
+  const { undici, dispatcher } = await client;
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  const cancel = (): void => controller.abort(signal?.reason);
+  const timer = setTimeout(
+    () => controller.abort(new Error(`no answer in ${Math.round(timeoutMs / 1000)} s`)),
+    timeoutMs,
+  );
+  signal?.addEventListener('abort', cancel);
+
+  const exchange = async (): Promise<HttpResponse> => {
+    const { statusCode, headers, body } = await undici.request(url, {
+      ...options,
+      dispatcher,
+      signal: controller.signal,
+    });
+    const headerBytes = Object.entries(headers).reduce((sum, [name, value]) => sum + `${name}: ${value}\r\n`.length, 0);
+    return { status: statusCode, body: await body.text(), headerBytes };
+  };
+  // undici notices an abort only once it has a connection.
+  const aborted = new Promise<never>((_, reject) =>
+    controller.signal.addEventListener('abort', () => reject(controller.signal.reason)),
+  );
+  try {
+    return await Promise.race([exchange(), aborted]);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', cancel);
+  }
+}
