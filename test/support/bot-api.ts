@@ -107,6 +107,7 @@ export class BotApi {
     try {
       call.args = await readArguments(request, searchParams);
       this.calls.push(call);
+      response.on('close', () => this.bots.get(token)?.queue.abandon(call.args));
       await this.answer(call, response);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

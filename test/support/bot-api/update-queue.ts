@@ -6,6 +6,7 @@ const OFF_BY_DEFAULT = ['chat_member', 'message_reaction', 'message_reaction_cou
 const EVICTED = 'Conflict: terminated by other getUpdates request; make sure that only one bot instance is running';
 
 interface ParkedPoll {
+  args: Json;
   limit: number;
   timer: NodeJS.Timeout;
   resolve: (updates: Json[]) => void;
@@ -64,7 +65,7 @@ export class UpdateQueue {
     this.evict(EVICTED);
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => this.answerParked(), Math.min(seconds, maxSeconds) * 1000).unref();
-      this.parked = { limit, timer, resolve, reject };
+      this.parked = { args, limit, timer, resolve, reject };
     });
   }
 
@@ -87,6 +88,11 @@ export class UpdateQueue {
   /** Rejects the parked poll, if there is one. */
   abort(reason: unknown): void {
     this.unpark()?.reject(reason);
+  }
+
+  /** Forgets the poll that was made with these very arguments, because its client has gone. */
+  abandon(args: Json): void {
+    if (this.parked?.args === args) this.abort(new Error('The client has gone'));
   }
 
   private confirm(offset: number): void {

@@ -1,0 +1,120 @@
+// Looks like an interactive claude from outside. Started by the launcher in ../world/stand-ins.ts.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, openSync, readFileSync, readlinkSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCachedFailure, pluginConnector, SERVER_NAME } from './plugin.mjs';
+import { draw } from './screen.mjs';
+import { attempt, claudeDir, readJson, readOptions, record, statField } from './shared.mjs';
+
+// Node refuses claude's flags, so they arrive joined into argv[0], and are split in place for /proc to show.
+const argv = process.argv0.split('\x1f');
+writeSync(openSync('/proc/self/mem', 'r+'), argv.join('\0'), Number(statField(48)));
+delete process.env.NODE_OPTIONS;
+
+const args = argv.slice(1);
+const flagValue = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
+const resumed = flagValue('--resume') ?? flagValue('-r');
+const sessionId = resumed ?? flagValue('--session-id') ?? readFileSync('/proc/sys/kernel/random/uuid', 'utf8').trim();
+const cwd = process.cwd();
+const slug = cwd.replace(/[^a-z\d]/gi, '-');
+const transcript = join(claudeDir, 'projects', slug, `${sessionId}.jsonl`);
+const registry = join(claudeDir, 'sessions', `${process.pid}.json`);
+const cacheDir = process.env.XDG_CACHE_HOME ?? join(process.env.HOME, '.cache');
+const logName = `${new Date().toISOString().replace(/[:.]/g, '-')}.jsonl`;
+const mcpLog = join(cacheDir, 'claude-cli-nodejs', slug, 'mcp-logs-plugin-telegram-telegram', logName);
+const connect = pluginConnector(sessionId, mcpLog);
+const view = { history: [], draft: '', dialog: undefined };
+let isStarted = false;
+
+function tmuxAddress() {
+  const query = ['display', '-p', '-t', process.env.TMUX_PANE, '#S:#{window_id}.#{pane_id}'];
+  return process.env.TMUX && attempt(() => execFileSync('tmux', query, { encoding: 'utf8' }).trim());
+}
+
+function start() {
+  isStarted = true;
+  const now = Date.now();
+  const machine = attempt(() => readFileSync('/etc/machine-id', 'utf8').trim());
+  const entry = {
+    pid: process.pid,
+    sessionId,
+    cwd,
+    startedAt: now,
+    procStart: statField(22),
+    version: '2.1.358',
+    kind: 'interactive',
+    entrypoint: 'cli',
+    pidDomain: `linux:${machine}:${readlinkSync('/proc/self/ns/pid')}`,
+    tmux: tmuxAddress(),
+    messagingSocketPath: `/tmp/cc-socks/${process.pid}.sock`,
+    status: 'idle',
+    updatedAt: now,
+    statusUpdatedAt: now,
+  };
+  mkdirSync(join(registry, '..'), { recursive: true });
+  writeFileSync(registry, JSON.stringify(entry));
+  if (!hasCachedFailure() && !readOptions().noPlugin) connect();
+}
+
+/** The screen follows the options and the registry, both of which a test may rewrite. */
+function refresh() {
+  const { dialog, placeholder } = readOptions();
+  if (!isStarted && !dialog) start();
+  const { status, waitingFor } = readJson(registry) ?? {};
+  view.dialog = isStarted ? waitingFor : dialog;
+  if (process.stdout.isTTY) draw({ ...view, placeholder, isBusy: status === 'busy' });
+}
+
+function exit() {
+  rmSync(registry, { force: true });
+  if (process.stdout.isTTY) attempt(() => writeSync(1, '\x1b[?1049l\x1b[?25h'));
+  process.exit(0);
+}
+
+async function submit(text) {
+  record('submit', { text });
+  view.history.push(`❯ ${text}`);
+  if (text === '/exit') exit();
+  const server = text.match(/^\/mcp reconnect (.+)/)?.[1];
+  if (!server || readOptions().ignoresReconnect) return;
+  if (server !== SERVER_NAME) view.history.push(`  ⎿  MCP server "${server}" not found`);
+  else view.history.push(`  ⎿  ${(await connect()) ? 'Reconnected' : 'Failed to reconnect'} to ${server}`);
+  refresh();
+}
+
+function press(key) {
+  // A start-up dialog's default answer is "No, exit".
+  if (!isStarted && key === '\r') exit();
+  if (view.dialog) return;
+  if (key === '\r' && view.draft) submit(view.draft);
+  if ('\r\x03\x15'.includes(key)) view.draft = '';
+  else if (key === '\x7f') view.draft = view.draft.slice(0, -1);
+  else if (key >= ' ') view.draft += key;
+}
+
+if (args.includes('--version')) {
+  writeSync(1, '2.1.358 (Claude Code)\n');
+  process.exit(0);
+}
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, exit);
+process.on('SIGWINCH', refresh);
+const launch = { args, cwd, sessionId, transcript, mcpLog, registry, procStart: statField(22) };
+// A conversation has no transcript until its first input, and the real CLI cannot resume it either.
+if (resumed && !existsSync(transcript)) {
+  record('launch', launch);
+  writeSync(2, `No conversation found with session ID: ${resumed}\n`);
+  process.exit(1);
+}
+if (process.stdin.isTTY) {
+  process.stdin.setRawMode(true).setEncoding('utf8').on('error', exit);
+  process.stdin.on('data', (keys) => {
+    record('keys', { text: keys });
+    for (const key of keys) press(key);
+    refresh();
+  });
+}
+refresh();
+record('launch', launch);
+setInterval(() => {}, 60_000);
+// This file is preloaded. Were it to finish, Node would go on to read a program from stdin.
+await new Promise(() => {});
