@@ -94,10 +94,12 @@ export class Listener {
     const { bot, folder, store } = this.options;
     // Named after the bot alone, so that it also binds listeners that were given different folders.
     const digest = createHash('sha256').update(`${bot.api} ${bot.token}`).digest('hex');
-    for (;;) {
+    for (let tries = 1; ; tries++) {
       this.unlock = await tryLock('/', `poll-${botId(bot.token)}-${digest.slice(0, 24)}`);
       if (this.unlock) break;
-      this.problem = problemOfHolder(folder, store.destination);
+      const problem = problemOfHolder(folder, store.destination);
+      // A holder that started in the same moment has yet to name itself.
+      this.problem = tries === 1 && problem === say.unknownHolder ? undefined : problem;
       await sleep(LOCK_RETRY, undefined, { signal });
     }
     this.problem = undefined;

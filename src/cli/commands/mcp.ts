@@ -1,5 +1,18 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
+import { serveMcp } from '../../bridge/server.ts';
+import { server as say } from '../../lexicon/bridge.ts';
+import { examples } from '../output.ts';
 
 export function define(command: Command): void {
-  command.action(() => command.error('mcp is not built yet'));
+  command
+    // Not --env-file, which Node takes for itself wherever it stands.
+    .option('--dotenv <file>', say.dotenvOption)
+    .addHelpText('after', say.help + examples('mcp', 'mcp --dotenv ~/.config/mcp-watchdog/mcp.env'))
+    .action(async ({ dotenv }: { dotenv?: string }) => {
+      // A burst of messages would grow the young heap by 30 MiB, which an idle server never gives back.
+      setFlagsFromString('--semi-space-growth-factor=1');
+      await serveMcp(dotenv);
+      process.exit(0);
+    });
 }

@@ -1,0 +1,52 @@
+import type { CallToolResult, InputRequiredResult } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { failure, parameter } from '../lexicon/bridge.ts';
+import { describeError, UserError } from '../system/errors.ts';
+import type { Bot } from '../telegram/client.ts';
+import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
+import type { Archive } from './archive.ts';
+import type { Clock } from './lines.ts';
+import type { Recorder } from './recorder.ts';
+import type { BridgeSettings } from './settings.ts';
+
+/** What the tools work with. */
+export interface Bridge {
+  bot: Bot;
+  settings: BridgeSettings;
+  archive: Archive;
+  recorder: Recorder;
+  clock: Clock;
+  /** What the client should know about polling, with whatever it asks. */
+  takeNotices(): string[];
+}
+
+export const ChatId = z.union([z.number(), z.string()], parameter.chatIdWanted).describe(parameter.chatId);
+
+export function parseChatId(given: number | string): number | string {
+  const text = String(given).trim();
+  if (/^-?[1-9]\d{0,15}$/.test(text)) return Number(text);
+  if (/^@\w{1,64}$/.test(text)) return text;
+  throw new UserError(failure.badChatId);
+}
+
+export function explain(error: unknown): string {
+  if (error instanceof TelegramUnreachable) return failure.unreachable(error.message);
+  if (!(error instanceof TelegramRefusal)) return describeError(error);
+  const hint = error.isBadToken ? failure.badToken : failure.hints.find(([part]) => error.says(part))?.[1];
+  return hint ? `${error.message}. ${hint}` : error.message;
+}
+
+/** The answer is the first block; notes and notices follow in blocks of their own. */
+export async function respond<Other extends InputRequiredResult = never>(
+  bridge: Bridge,
+  work: () => string[] | Promise<string[] | Other>,
+): Promise<CallToolResult | Other> {
+  const content = (texts: string[]): CallToolResult['content'] =>
+    [...texts, ...bridge.takeNotices()].map((text) => ({ type: 'text', text }));
+  try {
+    const result = await work();
+    return Array.isArray(result) ? { content: content(result) } : result;
+  } catch (error) {
+    return { content: content([explain(error)]), isError: true };
+  }
+}
