@@ -34,6 +34,8 @@ async function bundle(name, entry) {
     target: 'node20',
     minify: isLibrary,
     minifySyntax: true,
+    // An import() of CommonJS takes module.exports itself for the default export.
+    footer: isLibrary ? { js: 'module.exports = module.exports.default ?? module.exports;' } : {},
     supported: { 'dynamic-import': false },
     define: { 'import.meta.dirname': '__dirname' },
     external: [NATIVE],

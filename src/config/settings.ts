@@ -10,7 +10,13 @@ import { expandHome, parseSettings } from './values.ts';
 type Environment = NodeJS.ProcessEnv;
 
 export type Settings = z.infer<typeof ConfigFile> &
-  typeof DEFAULTS & { configFile: string; state_dir: string; claude_config_dir: string; start_script: string };
+  typeof DEFAULTS & {
+    home: string;
+    configFile: string;
+    state_dir: string;
+    claude_config_dir: string;
+    start_script: string;
+  };
 
 export function configFileFor(env: Environment): string {
   const folder = env.XDG_CONFIG_HOME || join(env.HOME || homedir(), '.config');
@@ -53,6 +59,7 @@ export function loadSettings(env: Environment = process.env): Settings {
   const configFile = configFileFor(env);
   const settings = {
     ...DEFAULTS,
+    home,
     configFile,
     state_dir: join(env.XDG_STATE_HOME || join(home, '.local/state'), 'mcp-watchdog'),
     start_script: join(home, 'bin/start-tg.sh'),

@@ -4,6 +4,7 @@ import { attempt, parseJson, readText } from '../system/files.ts';
 import type { ProcessId } from './process.ts';
 
 const lenientText = z.catch(z.optional(z.string()), undefined);
+const lenientNumber = z.catch(z.optional(z.number()), undefined);
 const Entry = z.object({
   procStart: z.optional(z.unknown()),
   sessionId: lenientText,
@@ -11,7 +12,8 @@ const Entry = z.object({
   /** idle, busy, shell or waiting. */
   status: lenientText,
   waitingFor: lenientText,
-  statusUpdatedAt: z.catch(z.optional(z.number()), undefined),
+  statusUpdatedAt: lenientNumber,
+  startedAt: lenientNumber,
 });
 export type RegistryEntry = z.infer<typeof Entry>;
 

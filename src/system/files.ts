@@ -1,4 +1,14 @@
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import type * as z from 'zod/mini';
 import { errorCode } from './errors.ts';
 
@@ -23,9 +33,20 @@ export function attempt<T>(read: () => T): T | undefined {
   }
 }
 
+/** Undefined when the file is missing. Opened without blocking, or a FIFO in its place would hang us. */
+export function withFile<T>(path: string, use: (fd: number) => T): T | undefined {
+  const fd = unlessMissing(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** A file that a person may have saved. TextDecoder drops a BOM. */
 export function readText(path: string): string | undefined {
-  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+  return withFile(path, (fd) => new TextDecoder().decode(readFileSync(fd)));
 }
 
 export function listFolder(path: string): string[] {
@@ -42,6 +63,8 @@ export function writeAtomically(path: string, content: string, mode = 0o600): vo
   const temporary = `${path}.${process.pid}.tmp`;
   try {
     writeFileSync(temporary, content, { mode, flush: true });
+    // The umask has no say: whoever asks for a wider mode needs it.
+    chmodSync(temporary, mode);
     renameSync(temporary, path);
   } catch (error) {
     attempt(() => rmSync(temporary, { force: true }));

@@ -1,0 +1,94 @@
+import { realpathSync, statSync } from 'node:fs';
+import { channelDirOf } from '../config/channel.ts';
+import type { Session } from '../config/sessions.ts';
+import { attempt } from '../system/files.ts';
+import { claudeArguments, telegramChannel } from './claude-argv.ts';
+import type { SessionMemory } from './memory.ts';
+import { ancestorsOf, findAlive, isSame, type Process, readArgv, readEnviron, readUid } from './process.ts';
+import { readRegistry } from './registry.ts';
+import type { Found } from './search.ts';
+
+export interface ClaudeProcess extends Process {
+  args: string[];
+}
+
+/** A claude found by name, with what its environment says of it. */
+export interface Candidate extends ClaudeProcess {
+  uid: number;
+  /** Undefined when its environment may not be read. */
+  dir?: string;
+  namesDir: boolean;
+}
+
+/** claude, the plugin's wrapper, perhaps a shell, the poller. */
+const LEVELS_TO_POLLER = 3;
+
+const realPath = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
+export const showsFlags = (claude: ClaudeProcess): boolean => telegramChannel(claude.args) !== undefined;
+
+/** The claude that started this poller. None proves nothing: a healthy poller can be reparented to init. */
+export function claudeAbove(child: Process, claudeDir: string): ClaudeProcess | undefined {
+  for (const ancestor of ancestorsOf(child, LEVELS_TO_POLLER)) {
+    const args = claudeArguments(readArgv(ancestor.pid), ancestor.comm);
+    if (args || readRegistry(claudeDir, ancestor)) return { ...ancestor, args: args ?? [] };
+  }
+  return undefined;
+}
+
+export function rememberedClaude({ claude }: SessionMemory): ClaudeProcess | undefined {
+  const alive = findAlive(claude);
+  return alive && { ...alive, args: claudeArguments(readArgv(alive.pid), alive.comm) ?? [] };
+}
+
+export function toCandidates(found: Found[]): Candidate[] {
+  return found.flatMap(({ argv, ...process }) => {
+    const args = claudeArguments(argv, process.comm);
+    if (!args) return [];
+    const env = attempt(() => readEnviron(process.pid));
+    const dir = env && realPath(channelDirOf(env));
+    return { ...process, args, uid: readUid(process.pid), dir, namesDir: Boolean(env?.TELEGRAM_STATE_DIR) };
+  });
+}
+
+export interface Clues {
+  memory: SessionMemory;
+  remembered?: ClaudeProcess;
+  /** The claude that holds the poller. */
+  holder?: ClaudeProcess;
+  /** The holder was started by the latest restart, which may have left the old claude behind. */
+  holderIsRestart: boolean;
+  /** Those that no other session has a claim on. */
+  candidates: Candidate[];
+}
+
+/** Whether the clues at hand settle it, with no search by name. */
+export function isSettled({ remembered, holder }: Pick<Clues, 'remembered' | 'holder'>): boolean {
+  return remembered !== undefined && (holder === undefined || isSame(remembered, holder));
+}
+
+/** The session's own claude. Throws when one that might be it cannot be examined. */
+export function ownClaude(session: Session, clues: Clues): ClaudeProcess | undefined {
+  const { memory, remembered, holder } = clues;
+  const holderShowsFlags = holder !== undefined && showsFlags(holder);
+  if (remembered && isSettled(clues)) return remembered;
+  if (remembered && showsFlags(remembered) && !(holderShowsFlags && clues.holderIsRestart)) return remembered;
+
+  const dir = realPath(session.dir);
+  const uids = [process.getuid?.(), attempt(() => statSync(dir).uid)];
+  const ours = clues.candidates.filter((candidate) => uids.includes(candidate.uid));
+  const here = ours.filter((candidate) => candidate.dir === dir);
+  const flagged = holderShowsFlags ? holder : here.find(showsFlags);
+  if (flagged || remembered) return flagged ?? remembered;
+
+  // Older CLIs overwrite their argv. Once this session's claude has shown its flags, one without is somebody else.
+  if (!memory.claude?.showsFlags) {
+    const isOverwritten = ({ args, namesDir }: Candidate): boolean =>
+      args.every((arg) => arg === '') && (namesDir || args.length > 0);
+    const unflagged = holder ?? here.find(isOverwritten);
+    if (unflagged) return unflagged;
+  }
+  const hidden = ours.find((candidate) => candidate.dir === undefined && showsFlags(candidate));
+  if (hidden) throw new Error(`may not read /proc/${hidden.pid}/environ, so cannot tell whose claude that is`);
+  // A session restarted with other flags still has its claude, if that holds the poller and is not a passing command.
+  return holder?.args.some((arg) => /^(-p|--print|mcp|plugin|doctor)$/.test(arg)) ? undefined : holder;
+}

@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import { SECOND } from '../config/duration.ts';
+import { type Clock, toSteady } from '../incident/state.ts';
+import type { Anchor } from './memory.ts';
+import { MS_PER_TICK, type ProcessId } from './process.ts';
+
+const DRIFT_ALLOWED = 10 * SECOND;
+
+export function readClock(last?: Clock): Clock {
+  const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+  const uptime = Math.round(Number.parseFloat(readFileSync('/proc/uptime', 'utf8')) * SECOND);
+  const wall = Date.now();
+  const awake = Number(process.hrtime.bigint() / 1_000_000n);
+  if (!last) return { now: wall, wall, bootId, uptime, awake };
+  // Across a reboot only the wall clock knows, and it may not have been set yet.
+  const elapsed = last.bootId === bootId ? Math.max(0, uptime - last.uptime) : Math.max(uptime, wall - last.wall);
+  return { now: last.now + elapsed, wall, bootId, uptime, awake };
+}
+
+export function hasRebooted(last: Clock | undefined, clock: Clock): boolean {
+  return last !== undefined && last.bootId !== clock.bootId;
+}
+
+/** A reboot, a suspend or a clock step: each makes a healthy poller look as if it had long been silent. */
+export function wasDisturbed(last: Clock | undefined, clock: Clock): boolean {
+  const drifted = (on: 'wall' | 'awake'): boolean =>
+    last !== undefined && Math.abs(clock[on] - last[on] - (clock.now - last.now)) > DRIFT_ALLOWED;
+  return hasRebooted(last, clock) || drifted('wall') || drifted('awake');
+}
+
+export function startedAt({ start }: ProcessId, clock: Clock): number {
+  return clock.now - clock.uptime + start * MS_PER_TICK;
+}
+
+/** Places a stamp once, so that a later clock step cannot age it. */
+export function anchor(known: Anchor | undefined, stamp: number | undefined, clock: Clock): Anchor | undefined {
+  if (stamp === undefined) return undefined;
+  return known?.stamp === stamp ? known : { stamp, at: Math.min(clock.now, toSteady(clock, stamp)) };
+}

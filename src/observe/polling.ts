@@ -1,0 +1,105 @@
+import { MINUTE, SECOND } from '../config/duration.ts';
+import type { Polling } from './memory.ts';
+import type { Link } from './snapshot.ts';
+import type { TcpSocket } from './sockets.ts';
+
+/** The plugin's long poll lasts 30 s. */
+export const LONGEST_POLL = 45 * SECOND;
+/** The kernel stamps sockets in ticks of up to 4 ms, so a request can seem older than the answer before it. */
+const STAMP_SLACK_MS = 8;
+/** Telegram holds a repeated 409 for 3 s, so two rivals take turns within twice that. */
+const LONGEST_CONFLICT_PAUSE = 7 * SECOND;
+const SHORTEST_RUSH = 30 * SECOND;
+/** A hung poll reconnects after 5 minutes; a server that closes every connection makes new ones much sooner. */
+const HUNG_RECONNECT = 4 * MINUTE;
+/** Above an error page every 3 s. */
+const DOWNLOAD_BYTES_PER_SECOND = 500;
+
+export interface PollingLook {
+  sockets: TcpSocket[];
+  now: number;
+  pollerStartedAt: number;
+  silenceLimit: number;
+}
+
+const isWaiting = (socket: TcpSocket): boolean =>
+  socket.unread === 0 && socket.msSinceSend <= socket.msSinceReceive + STAMP_SLACK_MS;
+export const isParked = (socket: TcpSocket): boolean => isWaiting(socket) && socket.msSinceSend < LONGEST_POLL;
+
+function trafficSince(last: Polling | undefined, sockets: TcpSocket[]): { bytes: number; answers: number } {
+  const traffic = { bytes: 0, answers: 0 };
+  for (const { inode, bytesReceived, answers } of sockets) {
+    const [bytesBefore, answersBefore] = last?.sockets[inode] ?? [0, 0];
+    traffic.bytes += bytesReceived - bytesBefore;
+    traffic.answers += answers - answersBefore;
+  }
+  return traffic;
+}
+
+function followHearing(last: Polling | undefined, look: PollingLook): Pick<Polling, 'heardAt' | 'reconnectedAt'> {
+  const { sockets, now } = look;
+  const latest = now - Math.min(...sockets.map((socket) => socket.msSinceReceive));
+  if (!last) return { heardAt: Math.max(latest, look.pollerStartedAt) };
+
+  if (last.lookedAt - last.heardAt <= look.silenceLimit) {
+    // Sockets that closed since the last look may have been in use until a moment ago.
+    const haveClosed = sockets.length === 0 && Object.keys(last.sockets).length > 0;
+    return { heardAt: haveClosed ? now : Math.max(last.heardAt, latest) };
+  }
+  // A TLS handshake counts as receiving, so after silence only an answer on a connection already seen is proof.
+  const isNew = ({ inode }: TcpSocket): boolean => !(inode in last.sockets);
+  const wasAnswered =
+    trafficSince(
+      last,
+      sockets.filter((socket) => !isNew(socket)),
+    ).bytes > 0;
+  const reconnectsOften = sockets.some(isNew) && now - (last.reconnectedAt ?? -Infinity) < HUNG_RECONNECT;
+  if (wasAnswered || reconnectsOften) return { heardAt: latest };
+  return { heardAt: last.heardAt, reconnectedAt: sockets.some(isNew) ? now : last.reconnectedAt };
+}
+
+/** Folds one look at a poller's sockets into what earlier looks showed. */
+export function followPolling(
+  last: Polling | undefined,
+  look: PollingLook,
+): { memory: Polling; link: Omit<Link, 'outputUnread'> } {
+  const { sockets, now } = look;
+  const hearing = followHearing(last, look);
+  const traffic = trafficSince(last, sockets);
+  const parked = sockets.some(isParked);
+  const seconds = (now - (last?.lookedAt ?? look.pollerStartedAt)) / SECOND;
+  const isDownloading = traffic.bytes > Math.max(1, seconds) * DOWNLOAD_BYTES_PER_SECOND;
+  const workedAt = parked || (isDownloading && last?.workedAt !== undefined) ? now : last?.workedAt;
+
+  const isRushing = sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE);
+  const rush = last?.rush
+    ? { from: last.rush.from, bytes: last.rush.bytes + traffic.bytes, answers: last.rush.answers + traffic.answers }
+    : { from: now, bytes: 0, answers: 0 };
+  const isSustained = isRushing && now - rush.from >= SHORTEST_RUSH && rush.answers > 0;
+
+  return {
+    memory: {
+      ...hearing,
+      lookedAt: now,
+      sockets: Object.fromEntries(sockets.map((socket) => [socket.inode, [socket.bytesReceived, socket.answers]])),
+      workedAt,
+      rush: isRushing ? rush : undefined,
+    },
+    link: {
+      hasSockets: sockets.length > 0,
+      waiting: sockets.some(isWaiting),
+      parked,
+      blocked: !parked && sockets.some((socket) => socket.unread > 0 && socket.msSinceReceive > 2 * SECOND),
+      heardAt: hearing.heardAt,
+      workedAt,
+      unproven: parked && hearing.reconnectedAt !== undefined,
+      rush: isSustained
+        ? {
+            since: rush.from,
+            perMinute: (rush.answers * MINUTE) / (now - rush.from),
+            answerBytes: rush.bytes / rush.answers,
+          }
+        : undefined,
+    },
+  };
+}

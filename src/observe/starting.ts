@@ -1,0 +1,51 @@
+import { basename } from 'node:path';
+import { MINUTE } from '../config/duration.ts';
+import type { Session } from '../config/sessions.ts';
+import type { Clock, Subject } from '../incident/state.ts';
+import { startedAt } from './clock.ts';
+import type { SessionMemory } from './memory.ts';
+import { isPollerArgv } from './poller.ts';
+import { ancestorsOf, isSame, type Process } from './process.ts';
+import type { Found } from './search.ts';
+import type { StartReason } from './snapshot.ts';
+
+export const RESTART_GRACE = 6 * MINUTE;
+
+export interface Outage {
+  session: Session;
+  clock: Clock;
+  memory: SessionMemory;
+  claude?: Process;
+  found: Found[];
+  lastRestart: Subject['lastRestart'];
+}
+
+function whatIsStarting({ session, clock, memory, claude, found }: Outage): StartReason | undefined {
+  const { startup_grace, start_script } = session.settings;
+  const lastSeenAt = memory.pollerSeenAt ?? -Infinity;
+  const isYoung = (process: Process): boolean => clock.now - startedAt(process, clock) < startup_grace;
+  if (claude && !memory.claude?.hadPoller && isYoung(claude)) return 'claude';
+
+  // The poller that has just gone, and its wrapper, can linger for a moment.
+  const launched = found.filter((process) => isYoung(process) && process.start > (memory.poller?.start ?? 0));
+  const isPlugin = ({ argv }: Found): boolean =>
+    isPollerArgv(argv) || (argv.includes('--cwd') && argv.some((arg) => /telegram/.test(arg)));
+  const isUnderClaude = (process: Found): boolean => ancestorsOf(process, 3).some((each) => isSame(each, claude));
+  if (launched.some((process) => isPlugin(process) && isUnderClaude(process))) return 'plugin';
+
+  const isScript = ({ argv }: Found): boolean =>
+    argv.some((arg, at) => basename(arg) === basename(start_script) && (argv[at + 1] ?? 'cc') === session.name);
+  if (launched.some(isScript)) return 'script';
+  return clock.uptime < startup_grace && lastSeenAt < clock.now - clock.uptime ? 'boot' : undefined;
+}
+
+/** Why a session with no poller is excused. The allowance is for the outage, not the process, or a crash loop would be too. */
+export function excuseOutage(outage: Outage): StartReason | undefined {
+  const { session, clock, memory, lastRestart } = outage;
+  const isOurRestart = lastRestart?.ok && lastRestart.at >= (memory.pollerSeenAt ?? 0);
+  if (isOurRestart && clock.now - lastRestart.at < RESTART_GRACE) return 'restart';
+  const reason = whatIsStarting(outage);
+  if (!reason) return undefined;
+  memory.graceFrom ??= clock.now;
+  return clock.now - memory.graceFrom < session.settings.startup_grace ? reason : undefined;
+}
