@@ -1,0 +1,97 @@
+import { MINUTE, SECOND } from '../config/duration.ts';
+import { toSteady } from '../incident/state.ts';
+import * as say from '../lexicon/faults.ts';
+import { LONGEST_POLL } from '../observe/polling.ts';
+import type { Link, Snapshot } from '../observe/snapshot.ts';
+import type { Rule } from './rule.ts';
+import type { Doubt, Finding } from './verdict.ts';
+
+/** A poller that got a 429 rightly waits for up to two minutes. */
+const LONGEST_BACKOFF = 125 * SECOND;
+const LONGEST_FAILING = 5 * MINUTE;
+/** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
+const CONFLICT_PER_MINUTE = 15;
+/** Beyond its headers, a 409 is about 180 bytes. An answer that carries a message is longer. */
+const LONGEST_EMPTY_ANSWER = 210;
+
+const unknown = (detail: string, expected?: boolean): Doubt => ({ state: 'UNKNOWN', detail, expected });
+
+/** Silence is the poller's fault only while Telegram answers, and has for a while. */
+function unlessExcused(seen: Snapshot, finding: Finding, silentSince: number): Finding | Doubt {
+  const { bot, clock, countFrom, poller, session } = seen;
+  if (bot?.kind === 'unreachable') return unknown(say.noAnswerFromTelegram(bot.reason), true);
+  if (clock.now - countFrom < session.settings.poll_silence) return unknown(say.SETTLING, true);
+  if (poller?.link?.unproven) return { state: 'STARTING', detail: say.RECONNECTING };
+  const since = Math.max(silentSince, countFrom);
+  const mayBeWaiting = poller?.state !== 'T' && !poller?.link?.blocked && clock.now - since < LONGEST_BACKOFF;
+  return { ...finding, since, provisional: mayBeWaiting };
+}
+
+function lastSignOfLife({ heartbeatAt }: Snapshot, link: Link): number {
+  return Math.max(link.heardAt, heartbeatAt ?? -Infinity);
+}
+
+function conflict({ poller, bot, conversation, clock, claude }: Snapshot): Finding | undefined {
+  if (poller?.rival) return say.sharedToken(poller.rival);
+  const rush = poller?.link?.rush;
+  if (!rush || bot?.kind !== 'ok' || rush.perMinute < CONFLICT_PER_MINUTE) return undefined;
+  // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
+  const hasAnswered = toSteady(clock, conversation?.lastAnswerWall ?? 0) > clock.now - MINUTE;
+  const isChatting =
+    rush.answerBytes > bot.headerBytes + LONGEST_EMPTY_ANSWER || hasAnswered || claude?.status === 'busy';
+  return isChatting ? undefined : { ...say.conflictLoop(rush.perMinute), since: rush.since };
+}
+
+function stuckInbox(seen: Snapshot): Finding | Doubt | undefined {
+  const { poller, bot, queue, clock, session } = seen;
+  if (poller && queue && clock.now - queue.oldestAt > session.settings.queue_max_age) {
+    return unlessExcused(seen, say.queueStuck(queue.files, clock.now - queue.oldestAt, session), queue.oldestAt);
+  }
+  const link = poller?.link;
+  if (!link || bot?.kind !== 'ok' || !(bot.pending > 0)) return undefined;
+  const since = lastSignOfLife(seen, link);
+  const patience = Math.min(session.settings.poll_silence, link.waiting ? LONGEST_POLL : Infinity);
+  const hasFreshHeartbeat = clock.now - (seen.heartbeatAt ?? -Infinity) < LONGEST_POLL;
+  const cannotReceive = poller.state === 'T' || link.blocked || (!link.hasSockets && !hasFreshHeartbeat);
+  if (!cannotReceive && clock.now - since <= patience) return undefined;
+  return unlessExcused(seen, say.inboxStuck(bot.pending, poller.state === 'T', session), since);
+}
+
+function stale(seen: Snapshot): Finding | Doubt | undefined {
+  const { poller, heartbeatAt, clock, session } = seen;
+  if (!poller) return undefined;
+  const { poll_silence, mcp_stale_threshold } = session.settings;
+  const { link } = poller;
+  const heartbeatAge = heartbeatAt === undefined ? undefined : clock.now - heartbeatAt;
+  const isBeating = heartbeatAge !== undefined && heartbeatAge <= Math.min(poll_silence, mcp_stale_threshold);
+  if (isBeating) return undefined;
+  if (!link) return unknown(say.cannotSeeSockets(poller.blindness));
+
+  const since = lastSignOfLife(seen, link);
+  const mustPoll = poller.isOfficial || link.workedAt !== undefined;
+  if (mustPoll && clock.now - since > poll_silence) {
+    return unlessExcused(seen, say.pollerSilent(clock.now - since, poller.state === 'T', session), since);
+  }
+  if (link.workedAt !== undefined && clock.now - link.workedAt > Math.max(LONGEST_FAILING, poll_silence)) {
+    return unlessExcused(seen, say.pollsFailing(clock.now - link.workedAt, session), link.workedAt);
+  }
+  // Some patched plugins write last_sid only when a message arrives, so sockets in use outweigh it.
+  const showsPolling = (link.hasSockets || link.workedAt !== undefined) && clock.now - link.heardAt <= poll_silence;
+  if (heartbeatAge === undefined || heartbeatAge <= mcp_stale_threshold || showsPolling) return undefined;
+  return unlessExcused(seen, say.heartbeatOld(heartbeatAge, session), clock.now - heartbeatAge);
+}
+
+export const LINK_RULES: Rule[] = [
+  [
+    'TOKEN_REJECTED',
+    ({ bot, doubted, session }) => {
+      if (bot?.kind === 'rejected') return say.tokenRejected(session);
+      // No answer is no sign that an earlier refusal is over.
+      return doubted && bot && bot.kind !== 'ok' && unknown(say.noAnswerFromTelegram(bot.reason), true);
+    },
+  ],
+  ['WEBHOOK_SET', ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET],
+  ['POLLER_CONFLICT', conflict],
+  ['STUCK_INBOX', stuckInbox],
+  ['MCP_STALE', stale],
+];
