@@ -6,8 +6,15 @@ import { log } from '../system/log.ts';
 const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 } as const;
 export type Colour = keyof typeof COLOURS;
 
+let terminal: boolean | undefined;
+
+export function isTerminal(): boolean {
+  terminal ??= isatty(1);
+  return terminal;
+}
+
 export function paint(colour: Colour, text: string): string {
-  return isatty(1) && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+  return isTerminal() && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
 }
 
 /** Written in full before it returns, so that an exit cannot cut it short. A closed pipe (`| head`) is no error. */

@@ -1,1 +1,48 @@
-export async function runTick(_options: { recheck: boolean }): Promise<void> {}
+import { noSessionsFound } from '../config/sessions.ts';
+import { loadSettings, type Settings } from '../config/settings.ts';
+import { toStatus } from '../control/status.ts';
+import { label } from '../lexicon/notices.ts';
+import { runTicks } from '../recheck.ts';
+import { peekState } from '../store/ledger.ts';
+import { stderrIsJournal } from '../system/log.ts';
+import { lookAndDecide, type Tick } from '../tick.ts';
+import { exitWithError, isTerminal, print } from './output.ts';
+import { statusTable } from './status-table.ts';
+
+export interface TickOptions {
+  recheck?: boolean;
+  dryRun?: boolean;
+}
+
+function show(settings: Settings, { seen, decision: { state } }: Tick): void {
+  if (seen.sessions.length === 0) print(noSessionsFound(settings));
+  else if (state.clock) print(statusTable(toStatus(seen.cases, state, state.clock)));
+}
+
+async function dryRun(settings: Settings, timed: boolean): Promise<void> {
+  const tick = await lookAndDecide(settings, timed, peekState(settings.state_dir));
+  const { state, repairs } = tick.decision;
+  show(settings, tick);
+  for (const { text } of state.outbox) print(`\nWould send:\n${text}`);
+  for (const { subject, step } of repairs) print(`\nWould try a ${step} of ${label(subject)}.`);
+  print('\nDry run: nothing was sent, repaired or saved.');
+}
+
+/** A tick, and the closing of progress cards that a dead claude left open. */
+export async function tickOnce(settings: Settings, timed: boolean): Promise<Tick | undefined> {
+  const [tick] = await Promise.all([runTicks(settings, timed)]);
+  return tick;
+}
+
+export async function runTick({ recheck = false, dryRun: isDry }: TickOptions): Promise<never> {
+  try {
+    const settings = loadSettings();
+    if (isDry) await dryRun(settings, recheck);
+    const tick = isDry ? undefined : await tickOnce(settings, recheck);
+    if (tick && (isTerminal() || (tick.seen.sessions.length === 0 && !stderrIsJournal()))) show(settings, tick);
+  } catch (error) {
+    exitWithError(error);
+  }
+  // A connection that still hangs must not keep the unit running.
+  process.exit(0);
+}

@@ -1,5 +1,15 @@
 import type { Command } from 'commander';
+import { loadSettings } from '../../config/settings.ts';
+import { pause } from '../../control/pause.ts';
+import { durationOption } from '../options.ts';
+import { examples, print } from '../output.ts';
 
 export function define(command: Command): void {
-  command.action(() => command.error('pause is not built yet'));
+  command
+    .argument('[session]', 'all, unless one is named')
+    .option('--for <duration>', 'how long', '1h')
+    .addHelpText('after', examples('pause', 'pause cc2 --for 2h'))
+    .action(async (session: string | undefined, options: { for: string }) => {
+      print(await pause(loadSettings(), session, durationOption('--for', options.for)));
+    });
 }

@@ -1,0 +1,63 @@
+import { MINUTE, SECOND } from '../config/duration.ts';
+import { REPAIR_PROBLEMS as PROBLEMS } from '../lexicon/notices.ts';
+import { claudeAbove } from '../observe/claude.ts';
+import { type Pane, readPane, tmux } from '../observe/pane.ts';
+import { findPoller } from '../observe/poller.ts';
+import { isParked } from '../observe/polling.ts';
+import { findAlive, isSame, isStopped, socketInodes } from '../observe/process.ts';
+import { readInputLine } from '../observe/screen.ts';
+import type { Claude, Snapshot } from '../observe/snapshot.ts';
+import { readSockets } from '../observe/sockets.ts';
+import { attempt } from '../system/files.ts';
+import { until } from '../system/wait.ts';
+import { killProcess } from './signal.ts';
+
+export const RECONNECT_TIME = 12 * SECOND;
+
+export interface Refusal {
+  reason: string;
+  /** Somebody is there, so a restart would be as rude. */
+  isAttended?: boolean;
+}
+
+/** The pane, if keys sent to it now would land on claude's empty input line and nowhere else. */
+export async function paneForTyping(claude: Claude): Promise<Pane | Refusal> {
+  const pane = await readPane(claude);
+  const now = findAlive(claude);
+  if (!pane) return { reason: PROBLEMS.noPane };
+  if (Date.now() - pane.lastKeyWall < MINUTE) return { reason: PROBLEMS.typing, isAttended: true };
+  if (!now || isStopped(now) || now.foregroundGroup !== now.group) return { reason: PROBLEMS.notForeground };
+  if (pane.divertsKeys) return { reason: PROBLEMS.keysDiverted };
+  if (claude.status === 'waiting') return { reason: PROBLEMS.dialog };
+  const input = readInputLine(pane.screen, pane.cursorColumn);
+  if (input === undefined) return { reason: PROBLEMS.noInputLine };
+  return input === '' ? pane : { reason: PROBLEMS.draft };
+}
+
+function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude): boolean {
+  const { poller } = findPoller(session.dir, undefined, clock);
+  if (!poller || isSame(poller, old) || !isSame(claudeAbove(poller, session.settings.claude_config_dir), claude))
+    return false;
+  const sockets = readSockets(socketInodes(poller.pid));
+  return typeof sockets === 'string' || [...sockets.tcp.values()].some(isParked);
+}
+
+/** Types the command, and Enter only once the screen shows exactly that. Answers with the problem, if there was one. */
+export async function reconnect(
+  seen: Snapshot,
+  claude: Claude,
+  pane: Pane,
+  server: string,
+): Promise<string | undefined> {
+  const command = `/mcp reconnect ${server}`;
+  const isTyped = async (): Promise<boolean> => readInputLine((await readPane(claude))?.screen ?? '') === command;
+  await tmux(pane, 'send-keys', '-l', command);
+  if (!(await until(isTyped, 2 * SECOND, 20))) return PROBLEMS.garbled;
+  await tmux(pane, 'send-keys', 'Enter');
+
+  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), RECONNECT_TIME - 4 * SECOND, 100);
+  // A stopped poller cannot act on the SIGTERM that replaces it.
+  const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
+  if (isPolling && old && isStopped(old)) killProcess(old);
+  return isPolling ? undefined : PROBLEMS.noPoller;
+}

@@ -1,0 +1,37 @@
+import { HOST_FAULTS } from './config/fault-names.ts';
+import { faultsOff, findSessions, type Session } from './config/sessions.ts';
+import type { Settings } from './config/settings.ts';
+import { diagnose, diagnoseHost } from './diagnose/diagnose.ts';
+import { type Clock, hostSubject, type State } from './incident/state.ts';
+import type { Case } from './incident/step.ts';
+import { observe, type Scope, type Sight } from './observe/observe.ts';
+
+export interface Look extends Sight {
+  sessions: Session[];
+  cases: Case[];
+}
+
+export function watchedSessions(settings: Settings, state: State): Session[] {
+  return findSessions(settings, Object.keys(state.memory.sessions));
+}
+
+/** Observe and diagnose: the half of a tick that changes nothing. */
+export async function look(settings: Settings, state: State, clock: Clock, scope?: Scope): Promise<Look> {
+  const sessions = watchedSessions(settings, state);
+  const sight = await observe(settings, sessions, state, clock, scope);
+  const sessionCases = sight.snapshots.map((seen): Case => {
+    const { name, owner, settings: own } = seen.session;
+    const account = `${sight.launches[name]?.claudeConfigDir ?? own.claude_config_dir} ${own.chat_id ?? owner}`;
+    return { subject: name, verdict: diagnose(seen), action: own.action, remindEvery: own.remind_every, account };
+  });
+  const host = diagnoseHost(sight.host, sight.snapshots);
+  const hostCases = HOST_FAULTS.filter((fault) => !faultsOff(settings).includes(fault)).map(
+    (fault): Case => ({
+      subject: hostSubject(fault),
+      verdict: host[fault],
+      action: settings.action,
+      remindEvery: settings.remind_every,
+    }),
+  );
+  return { ...sight, sessions, cases: [...sessionCases, ...hostCases] };
+}

@@ -1,0 +1,51 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { FAULT_NAMES } from '../config/fault-names.ts';
+import { type Clock, newIncident, type State, subjectOf, toSteady, toWall } from '../incident/state.ts';
+import { attempt, listFolder, parseJson, readText, writeAtomically } from '../system/files.ts';
+
+const PREFIX = 'mcp-watchdog-alerted-';
+const Marker = z.object({
+  version: z.literal(1),
+  faults: z.array(z.enum(FAULT_NAMES)),
+  restarts: z.number(),
+  since: z.number(),
+});
+
+const fileFor = (subject: string): string => PREFIX + subject.replace(/^\//, '@');
+const markersIn = (stateDir: string): string[] => listFolder(stateDir).filter((name) => name.startsWith(PREFIX));
+
+/** A marker exists from when an alert was accepted until its incident is over. */
+export function syncMarkers(stateDir: string, { subjects, clock }: State): void {
+  const leftOver = new Set(markersIn(stateDir));
+  for (const [subject, { incident }] of Object.entries(subjects)) {
+    if (!clock || !incident?.told.length) continue;
+    const path = join(stateDir, fileFor(subject));
+    leftOver.delete(fileFor(subject));
+    const { told: faults, restarts, since } = incident;
+    const written = parseJson(readText(path), Marker);
+    if (written?.faults.join() === faults.join() && written.restarts === restarts) continue;
+    writeAtomically(path, `${JSON.stringify({ version: 1, faults, restarts, since: toWall(clock, since) })}\n`);
+  }
+  for (const name of leftOver) rmSync(join(stateDir, name), { force: true });
+}
+
+/** With the state lost, the markers still say what was told and how many restarts were spent. */
+export function restoreFromMarkers(stateDir: string, state: State, clock: Clock): void {
+  for (const name of markersIn(stateDir)) {
+    const path = join(stateDir, name);
+    const marker = parseJson(
+      attempt(() => readText(path)),
+      Marker,
+    );
+    const fault = marker?.faults.at(-1);
+    if (!marker || !fault) continue;
+    const { faults, restarts, since } = marker;
+    const record = subjectOf(state, name.slice(PREFIX.length).replace(/^@/, '/'), clock);
+    const toldAt = Math.min(clock.now, toSteady(clock, statSync(path).mtimeMs));
+    const incident = newIncident(clock, fault, Math.min(clock.now, toSteady(clock, since)), '');
+    record.incident = { ...incident, faults, told: faults, raised: [...faults], toldAt, restarts };
+    if (restarts > 0) record.lastRestart = { at: toldAt };
+  }
+}
