@@ -1,1 +1,28 @@
-export async function runHook(): Promise<void> {}
+import { readFileSync } from 'node:fs';
+import { parsePayload } from '../progress/payload.ts';
+import { recordEvent } from '../progress/record.ts';
+import { plainStateDir } from '../progress/state-dir.ts';
+import { toEvent } from '../progress/to-event.ts';
+
+async function handle(input: string, at: number): Promise<void> {
+  const payload = parsePayload(input);
+  if (!payload) return;
+  const { hook_event_name, prompt = '', session_id } = payload;
+  const isTagged = hook_event_name === 'UserPromptSubmit' && /^\s*<channel/.test(prompt);
+  const origin = isTagged ? (await import('../progress/origin.ts')).originOf(prompt) : undefined;
+  const event = toEvent(payload, at, origin);
+  if (!event) return;
+  const stateDir = plainStateDir(process.env) ?? (await import('../config/settings.ts')).loadSettings().state_dir;
+  await recordEvent(stateDir, session_id, event);
+}
+
+/** Output would enter Claude's context and exit code 2 would block it, so every failure ends in silence and 0. */
+export async function runHook(): Promise<void> {
+  process.on('uncaughtException', () => process.exit(0));
+  const startedAt = Date.now() - Math.round(process.uptime() * 1000);
+  try {
+    await handle(readFileSync(0, 'utf8'), startedAt);
+  } finally {
+    process.exit(0);
+  }
+}

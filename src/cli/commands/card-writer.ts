@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
+import { loadSettings } from '../../config/settings.ts';
+import { runWriter } from '../../progress/writer.ts';
 
 export function define(command: Command): void {
-  command.action(() => command.error('card-writer is not built yet'));
+  command.argument('<session-id>').action(async (session: string) => {
+    await runWriter(loadSettings(), session);
+    process.exit(0);
+  });
 }

@@ -1,0 +1,148 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { MINUTE, SECOND } from '../config/duration.ts';
+import type { Settings } from '../config/settings.ts';
+import { cardText, withTickWarning } from '../lexicon/progress.ts';
+import { overdueBy } from '../store/last-tick.ts';
+import { attempt, parseJson, readText, writeAtomically } from '../system/files.ts';
+import { type Card, cardsOf, endAt } from './card.ts';
+import { deliver, editGap } from './deliver.ts';
+import type { Event } from './event.ts';
+import { interruptionOf, isWorking, observeClaude, type Presence, waitingOf } from './presence.ts';
+import { addEvent, dropUnclaimed, listSpool, readEvent, removeFiles, type SpoolFile, spoolDir } from './spool.ts';
+
+/** A little under 15 s, so that the clock on the card is never older than that. */
+const REFRESH = 14.5 * SECOND;
+
+const Shown = z.object({
+  messageId: z.optional(z.number()),
+  text: z.optional(z.string()),
+  at: z.number(),
+  isClosed: z.optional(z.boolean()),
+});
+const Sent = z.object({
+  version: z.literal(1),
+  /** By the card's start time. */
+  cards: z.record(z.string(), Shown),
+  /** By chat. */
+  notBefore: z.record(z.string(), z.number()),
+});
+
+/** One session's cards, and what Telegram shows of them. Only the holder of the session's lock may have one. */
+export class Board {
+  cards: Card[] = [];
+  lastEventAt = 0;
+  private claude: Presence = {};
+  private failures = 0;
+  private readonly dir: string;
+  private readonly sentName: string;
+  private readonly sent: z.infer<typeof Sent>;
+  private readonly events = new Map<string, Event>();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly session: string,
+  ) {
+    this.dir = spoolDir(settings.state_dir);
+    this.sentName = `${session}.sent.json`;
+    this.sent = parseJson(readText(join(this.dir, this.sentName)), Sent) ?? { version: 1, cards: {}, notBefore: {} };
+  }
+
+  /** Takes in new events and looks at claude. Cards that lost their writer end unless claude is seen working. */
+  look({ isAbandoned = false } = {}): void {
+    this.readEvents();
+    const origin = this.cards.at(-1)?.origin;
+    this.claude = origin ? observeClaude(origin) : {};
+    const open = this.cards.findLast((card) => !card.end);
+    if (!open) return;
+    const why = interruptionOf(open, this.claude, this.lastEventAt, isAbandoned ? Infinity : Date.now());
+    if (!why) return;
+    // A tick comes long after the fact, and the last sign of life is then the better guess at the end.
+    const at = Math.max(this.lastEventAt + 1, isAbandoned ? (this.sent.cards[open.startedAt]?.at ?? 0) : Date.now());
+    const event: Event = { kind: 'stop', at, outcome: { kind: 'interrupted', why } };
+    attempt(() => addEvent(this.dir, this.session, event));
+    this.readEvents([event]);
+  }
+
+  /** Shows each change that the rate limits allow. Returns whether Telegram is up to date. */
+  async publish(signal?: AbortSignal): Promise<boolean> {
+    const shownOf = (card: Card): z.infer<typeof Shown> => this.sent.cards[card.startedAt] ?? { at: 0 };
+    let isCurrent = true;
+    // The card that has waited longest goes first, since cards in one chat share its rate.
+    for (const card of this.cards.toSorted((a, b) => shownOf(a).at - shownOf(b).at)) {
+      const now = Date.now();
+      const shown = shownOf(card);
+      const isOver = endAt(card, now) !== undefined;
+      const waiting = waitingOf(card, this.claude);
+      // The clocks are no news by themselves.
+      const isSame = cardText(card, now, waiting, shown.at) === shown.text;
+      const isTooLate = isOver && !shown.messageId && now - this.lastEventAt > MINUTE;
+      if (shown.isClosed || isTooLate || (isSame && (isOver || Math.abs(now - shown.at) < REFRESH))) continue;
+      const isShown = now >= this.notBefore(card) && (await this.show(card, cardText(card, now, waiting), now, signal));
+      isCurrent &&= isShown;
+    }
+    return isCurrent;
+  }
+
+  isOver(): boolean {
+    return this.cards.every((card) => endAt(card, Date.now()));
+  }
+
+  /** Milliseconds until every chat may be written to again. */
+  restLeft(): number {
+    return Math.max(0, ...this.cards.map((card) => this.notBefore(card) - Date.now()));
+  }
+
+  /** Deletes the session's files, unless claude works on: a queued message or a blocked Stop can resume a card. */
+  clear(): void {
+    const end = this.cards.at(-1)?.end;
+    const mayResume = end && isWorking(this.claude) && Date.now() - end.at < 5 * MINUTE;
+    const hasMovedOn = end && [...this.events.values()].some((event) => event.kind === 'prompt' && event.at > end.at);
+    if (mayResume && !hasMovedOn) return;
+    removeFiles(this.dir, [...this.events.keys(), this.sentName]);
+    dropUnclaimed(this.dir, listSpool(this.dir));
+  }
+
+  /** Whether a hook has left an event since the last look. */
+  hasUnread(): boolean {
+    return this.unread().length > 0;
+  }
+
+  private unread(): SpoolFile[] {
+    return listSpool(this.dir, this.events).filter(
+      ({ session, role }) => session === this.session && role !== 'writer',
+    );
+  }
+
+  private notBefore({ origin }: Card): number {
+    return this.sent.notBefore[origin.chatId] ?? 0;
+  }
+
+  private readEvents(unsaved: Event[] = []): void {
+    let hasNews = unsaved.length > 0;
+    for (const { name, at } of this.unread()) {
+      const event = readEvent(this.dir, name);
+      if (event) this.events.set(name, event);
+      else if (Date.now() - at > MINUTE) removeFiles(this.dir, [name]);
+      hasNews ||= event !== undefined;
+    }
+    if (!hasNews) return;
+    const events = [...this.events.values(), ...unsaved];
+    this.lastEventAt = events.reduce((last, { at }) => Math.max(last, at), 0);
+    this.cards = cardsOf(events);
+  }
+
+  private async show(card: Card, text: string, at: number, signal?: AbortSignal): Promise<boolean> {
+    const { origin, startedAt } = card;
+    const messageId = this.sent.cards[startedAt]?.messageId;
+    const fullText = withTickWarning(text, overdueBy(this.settings.state_dir));
+    const result = await deliver(this.settings.telegram_api, origin, { messageId, text: fullText }, signal);
+    this.failures = result.kind === 'later' ? this.failures + 1 : 0;
+    const backoff = result.kind === 'later' ? (result.retryAfterMs ?? Math.min(2 ** this.failures, 30) * 500) : 0;
+    this.sent.notBefore[origin.chatId] = Date.now() + Math.max(editGap(origin), backoff);
+    if (result.kind === 'shown') this.sent.cards[startedAt] = { messageId: result.messageId, text, at };
+    if (result.kind === 'closed') this.sent.cards[startedAt] = { at, isClosed: true };
+    attempt(() => writeAtomically(join(this.dir, this.sentName), JSON.stringify(this.sent)));
+    return result.kind !== 'later';
+  }
+}

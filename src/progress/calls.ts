@@ -1,0 +1,22 @@
+import type { Event, ToolEvent } from './event.ts';
+
+export interface Call extends Omit<ToolEvent, 'kind'> {
+  startedAt: number;
+  endedAt?: number;
+  /** The agent that made the call. */
+  by?: string;
+}
+
+/** Joins each call's start and end, whichever came first. */
+export function callsIn(events: Event[]): Call[] {
+  const calls = new Map<string, Call>();
+  for (const event of events) {
+    if (event.kind !== 'tool-start' && event.kind !== 'tool-end') continue;
+    const { callId, tool, detail, launch, at, agentId } = event;
+    const call = calls.get(callId) ?? { callId, tool, launch, startedAt: at, by: agentId };
+    call.detail ??= detail;
+    if (event.kind === 'tool-end') Object.assign(call, { endedAt: at, launch });
+    calls.set(callId, call);
+  }
+  return [...calls.values()];
+}

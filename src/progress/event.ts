@@ -1,0 +1,48 @@
+import type { ProcessId } from '../observe/process.ts';
+
+/** Where a Telegram prompt came from, and whose turn it is. */
+export interface Origin {
+  chatId: string;
+  topicId?: number;
+  messageId?: number;
+  botId: string;
+  channelDir: string;
+  claudeDir: string;
+  claude?: ProcessId;
+}
+
+export type Interruption = 'exited' | 'idle' | 'lost';
+export type Outcome =
+  { kind: 'done' } | { kind: 'failed'; error?: string } | { kind: 'interrupted'; why: Interruption };
+
+export interface ToolEvent {
+  kind: 'tool-start' | 'tool-end';
+  callId: string;
+  tool: string;
+  /** A file's base name or a description. */
+  detail?: string;
+  /** For a call that starts an agent. */
+  launch?: { type?: string; background?: boolean; agentId?: string; failed?: boolean };
+}
+
+export type Happening =
+  | ToolEvent
+  | { kind: 'prompt'; origin?: Origin }
+  | { kind: 'task-report'; taskId?: string; callId?: string }
+  | { kind: 'agent-start' | 'agent-stop'; type?: string }
+  | { kind: 'ask'; tool?: string }
+  | { kind: 'stop'; outcome: Outcome; runningAgents?: string[] };
+
+/** All that is kept of a hook's payload. */
+export type Event = Happening & {
+  /** When the hook's process started, which is closer to the true order than when it finished. */
+  at: number;
+  /** Claude Code's prompt id. */
+  turn?: string;
+  /** Absent in the main conversation. */
+  agentId?: string;
+};
+
+export function isGroup({ chatId }: Pick<Origin, 'chatId'>): boolean {
+  return chatId.startsWith('-');
+}

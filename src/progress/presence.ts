@@ -1,0 +1,44 @@
+import { HOUR, MINUTE, SECOND } from '../config/duration.ts';
+import { findAlive } from '../observe/process.ts';
+import { type RegistryEntry, readRegistry } from '../observe/registry.ts';
+import { attempt } from '../system/files.ts';
+import type { Card } from './card.ts';
+import type { Interruption, Origin } from './event.ts';
+
+/** What shows of claude from outside: no hook fires on kill -9, on Esc, or when an approval is given. */
+export interface Presence extends RegistryEntry {
+  isGone?: boolean;
+}
+
+export type Waiting = 'approval' | 'answer';
+
+export function observeClaude({ claude, claudeDir }: Origin): Presence {
+  if (!claude) return {};
+  return attempt(() => (findAlive(claude) ? readRegistry(claudeDir, claude) : { isGone: true })) ?? {};
+}
+
+export function isWorking({ status }: Presence): boolean {
+  return status === 'busy' || status === 'waiting';
+}
+
+/** Why an open card will get no Stop, if so. Each wait gives a late hook its chance. */
+export function interruptionOf(
+  card: Card,
+  claude: Presence,
+  lastEventAt: number,
+  now: number,
+): Interruption | undefined {
+  if (claude.isGone) return now - lastEventAt > SECOND ? 'exited' : undefined;
+  if (isWorking(claude)) return undefined;
+  if (claude.status !== 'idle' && claude.status !== 'shell') return now - lastEventAt > 2 * HOUR ? 'lost' : undefined;
+  const since = claude.statusUpdatedAt ?? card.startedAt;
+  // A status from before the prompt, or one that overlooks background agents, is weak evidence.
+  const wait = since < card.startedAt || card.stopped ? MINUTE : 3 * SECOND;
+  return now - Math.max(since, lastEventAt) > wait ? 'idle' : undefined;
+}
+
+export function waitingOf({ ask }: Card, { status, waitingFor, statusUpdatedAt = 0 }: Presence): Waiting | undefined {
+  if (status === 'waiting') return waitingFor === 'permission prompt' ? 'approval' : 'answer';
+  if (!ask || (status && statusUpdatedAt > ask.at)) return undefined;
+  return ask.tool === 'AskUserQuestion' ? 'answer' : 'approval';
+}
