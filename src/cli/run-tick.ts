@@ -2,6 +2,7 @@ import { noSessionsFound } from '../config/sessions.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { toStatus } from '../control/status.ts';
 import { label } from '../lexicon/notices.ts';
+import { closeAbandonedCards } from '../progress/sweep.ts';
 import { runTicks } from '../recheck.ts';
 import { peekState } from '../store/ledger.ts';
 import { stderrIsJournal } from '../system/log.ts';
@@ -30,7 +31,7 @@ async function dryRun(settings: Settings, timed: boolean): Promise<void> {
 
 /** A tick, and the closing of progress cards that a dead claude left open. */
 export async function tickOnce(settings: Settings, timed: boolean): Promise<Tick | undefined> {
-  const [tick] = await Promise.all([runTicks(settings, timed)]);
+  const [tick] = await Promise.all([runTicks(settings, timed), closeAbandonedCards(settings, 10_000)]);
   return tick;
 }
 

@@ -1,5 +1,4 @@
 import { MINUTE, SECOND } from '../config/duration.ts';
-import { toSteady } from '../incident/state.ts';
 import * as say from '../lexicon/faults.ts';
 import { LONGEST_POLL } from '../observe/polling.ts';
 import type { Link, Snapshot } from '../observe/snapshot.ts';
@@ -9,8 +8,6 @@ import type { Doubt, Finding } from './verdict.ts';
 /** A poller that got a 429 rightly waits for up to two minutes. */
 const LONGEST_BACKOFF = 125 * SECOND;
 const LONGEST_FAILING = 5 * MINUTE;
-/** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
-const CONFLICT_PER_MINUTE = 15;
 /** Beyond its headers, a 409 is about 180 bytes. An answer that carries a message is longer. */
 const LONGEST_EMPTY_ANSWER = 210;
 
@@ -31,15 +28,16 @@ function lastSignOfLife({ heartbeatAt }: Snapshot, link: Link): number {
   return Math.max(link.heardAt, heartbeatAt ?? -Infinity);
 }
 
-function conflict({ poller, bot, conversation, clock, claude }: Snapshot): Finding | undefined {
+function conflict({ poller, bot, conversation, clock, claude, openFault }: Snapshot): Finding | Doubt | undefined {
   if (poller?.rival) return say.sharedToken(poller.rival);
   const rush = poller?.link?.rush;
-  if (!rush || bot?.kind !== 'ok' || rush.perMinute < CONFLICT_PER_MINUTE) return undefined;
+  if (!rush || !bot) return undefined;
+  const isKnown = openFault === 'POLLER_CONFLICT';
+  if (bot.kind !== 'ok') return isKnown ? unknown(say.noAnswerFromTelegram(bot.reason), true) : undefined;
   // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
-  const hasAnswered = toSteady(clock, conversation?.lastAnswerWall ?? 0) > clock.now - MINUTE;
-  const isChatting =
-    rush.answerBytes > bot.headerBytes + LONGEST_EMPTY_ANSWER || hasAnswered || claude?.status === 'busy';
-  return isChatting ? undefined : { ...say.conflictLoop(rush.perMinute), since: rush.since };
+  if (rush.answerBytes > bot.headerBytes + LONGEST_EMPTY_ANSWER) return undefined;
+  const isAtWork = claude?.status === 'busy' || clock.wall - (conversation?.lastAnswerWall ?? 0) < MINUTE;
+  return isKnown || (poller.link?.restless && !isAtWork) ? say.conflictLoop(rush.perMinute) : undefined;
 }
 
 function stuckInbox(seen: Snapshot): Finding | Doubt | undefined {

@@ -18,7 +18,7 @@ export function isAnnounced({ raised, faults }: Incident): boolean {
 
 function countIncident(step: Step, incident: Incident, verdict: Faulty): void {
   const { record, clock, state, subject } = step;
-  if (incident.raised.includes(COUNTED)) return;
+  if (incident.raised.includes(COUNTED) || incident.told.length > 0) return;
   incident.raised.push(COUNTED);
   record.recentIncidents = [...record.recentIncidents.filter((at) => clock.now - at < FLAPPING_WITHIN), clock.now];
   if (record.flapping || record.recentIncidents.length < FLAPPING_INCIDENTS) return;
@@ -99,7 +99,11 @@ export function tellEnd(step: Step, incident: Incident, verdict: Healthy): void 
     mayHaveLost: faults.some((fault) => FAULTS[fault].losesMessages),
   };
   if (told.some((fault) => FAULTS[fault].ending !== 'untold')) {
-    post(state, { subject, text: say.recovery(step, outcome), silent: faults.every((fault) => FAULTS[fault].ending) });
+    post(state, {
+      subject,
+      text: say.recovery(step, outcome, untold),
+      silent: faults.every((fault) => FAULTS[fault].ending),
+    });
   } else if (untold.some((fault) => clock.now - since >= (FAULTS[fault].trivialUnder ?? 0))) {
     post(state, { subject, text: say.missed(step, outcome, incident.detail) });
   }

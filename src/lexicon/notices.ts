@@ -63,10 +63,15 @@ function window(scene: Scene, { since, mayHaveLost }: Outcome): string {
   return mayHaveLost ? `Down ${span} Resend anything from that time that got no answer.` : `It lasted from ${span}`;
 }
 
-export function recovery(scene: Scene, outcome: Outcome): string {
+export function recovery(scene: Scene, outcome: Outcome, untold: Fault[]): string {
   const usual = isSession(scene.subject) ? 'MCP recovered' : `${outcome.faults.join(', ')} is over on ${scene.host}`;
   const heading = outcome.limitHasReset ? 'The usage limit has reset: you can write again' : usual;
-  return lines(`✅ ${label(scene.subject)} ${heading}`, window(scene, outcome), whatWasDone(outcome));
+  return lines(
+    `✅ ${label(scene.subject)} ${heading}`,
+    window(scene, outcome),
+    untold.length > 0 && `Meanwhile it also had ${untold.join(', ')}.`,
+    whatWasDone(outcome),
+  );
 }
 
 export function missed(scene: Scene, outcome: Outcome, detail: string): string {

@@ -17,8 +17,10 @@ const Polling = z.object({
   workedAt: maybeNumber,
   /** A silent poller opened a new connection, which proves nothing yet. */
   reconnectedAt: maybeNumber,
-  /** Traffic since the poller last rested. */
-  rush: z.optional(z.object({ from: number, bytes: number, answers: number })),
+  /** Traffic since a rate was last taken. */
+  window: z.object({ from: number, bytes: number, answers: number }),
+  /** That rate, when it was far above an idle poller's. */
+  rush: z.optional(z.object({ perMinute: number, answerBytes: number })),
 });
 
 const Conversation = z.object({

@@ -12,7 +12,7 @@ import { hasRebooted, wasDisturbed } from './clock.ts';
 import { readHostMemory } from './host-memory.ts';
 import type { Memory } from './memory.ts';
 import { LONGEST_POLL } from './polling.ts';
-import { isSame } from './process.ts';
+import { isSame, isStopped } from './process.ts';
 import { searchProcesses } from './search.ts';
 import { followTrail, lookAtSession, type Trail } from './session.ts';
 import type { HostSnapshot, Snapshot } from './snapshot.ts';
@@ -66,10 +66,11 @@ function markRivals(snapshots: Snapshot[]): void {
 
 /** Fills in each `bot` that is worth a request, and says whether Telegram can be reached. */
 async function askAboutBots(snapshots: Snapshot[], memory: Memory, askAll: boolean): Promise<HostSnapshot['telegram']> {
-  const isInDoubt = ({ poller, clock, doubted }: Snapshot): boolean => {
-    const link = poller?.link;
-    const isPlainlyPolling = link?.parked && !link.rush && clock.now - link.heardAt < LONGEST_POLL;
-    return poller !== undefined && Boolean(doubted || !isPlainlyPolling);
+  const isInDoubt = ({ poller, clock, doubted, session }: Snapshot): boolean => {
+    if (!poller) return false;
+    const { link } = poller;
+    const isLively = link?.parked && clock.now - link.heardAt < Math.min(LONGEST_POLL, session.settings.poll_silence);
+    return Boolean(doubted || !isLively || link.rush || link.blocked || isStopped(poller));
   };
   const answers = await Promise.all(
     snapshots.map(async (snapshot) => {
@@ -124,12 +125,18 @@ export async function observe(
   const launches: Record<string, Launch> = {};
   const lookAt = async (session: Session): Promise<Snapshot> => {
     const { name } = session;
-    const base = { session, clock, countFrom: memory.countFrom ?? 0, doubted: memory.sessions[name]?.doubted };
+    const { lastRestart, incident } = state.subjects[name] ?? {};
+    const base = {
+      session,
+      clock,
+      countFrom: memory.countFrom ?? 0,
+      openFault: incident?.fault,
+      doubted: memory.sessions[name]?.doubted,
+    };
     const trail = trails.find((each) => each.session === session);
     if (!trail) return { ...base, failure: failures.get(name) };
     try {
       const unclaimed = candidates.filter(({ pid }) => (claims.get(pid) ?? name) === name);
-      const lastRestart = state.subjects[name]?.lastRestart;
       const { launch, ...seen } = await lookAtSession(trail, {
         clock,
         sockets,

@@ -9,7 +9,9 @@ export const LONGEST_POLL = 45 * SECOND;
 const STAMP_SLACK_MS = 8;
 /** Telegram holds a repeated 409 for 3 s, so two rivals take turns within twice that. */
 const LONGEST_CONFLICT_PAUSE = 7 * SECOND;
-const SHORTEST_RUSH = 30 * SECOND;
+const SHORTEST_WINDOW = 30 * SECOND;
+/** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
+const RUSH_PER_MINUTE = 15;
 /** A hung poll reconnects after 5 minutes; a server that closes every connection makes new ones much sooner. */
 const HUNG_RECONNECT = 4 * MINUTE;
 /** Above an error page every 3 s. */
@@ -22,11 +24,13 @@ export interface PollingLook {
   silenceLimit: number;
 }
 
+type Traffic = Omit<Polling['window'], 'from'>;
+
 const isWaiting = (socket: TcpSocket): boolean =>
   socket.unread === 0 && socket.msSinceSend <= socket.msSinceReceive + STAMP_SLACK_MS;
 export const isParked = (socket: TcpSocket): boolean => isWaiting(socket) && socket.msSinceSend < LONGEST_POLL;
 
-function trafficSince(last: Polling | undefined, sockets: TcpSocket[]): { bytes: number; answers: number } {
+function trafficSince(last: Polling | undefined, sockets: TcpSocket[]): Traffic {
   const traffic = { bytes: 0, answers: 0 };
   for (const { inode, bytesReceived, answers } of sockets) {
     const [bytesBefore, answersBefore] = last?.sockets[inode] ?? [0, 0];
@@ -58,6 +62,21 @@ function followHearing(last: Polling | undefined, look: PollingLook): Pick<Polli
   return { heardAt: last.heardAt, reconnectedAt: sockets.some(isNew) ? now : last.reconnectedAt };
 }
 
+/** Counts traffic until there is enough time to take a rate from, which then stands until the next. */
+function followWindow(last: Polling | undefined, traffic: Traffic, now: number): Pick<Polling, 'window' | 'rush'> {
+  const fresh = { from: now, bytes: 0, answers: 0 };
+  if (!last) return { window: fresh };
+  const { from } = last.window;
+  const bytes = last.window.bytes + traffic.bytes;
+  const answers = last.window.answers + traffic.answers;
+  if (now - from < SHORTEST_WINDOW) return { window: { from, bytes, answers }, rush: last.rush };
+  const perMinute = (answers * MINUTE) / (now - from);
+  return {
+    window: fresh,
+    rush: perMinute >= RUSH_PER_MINUTE ? { perMinute, answerBytes: bytes / answers } : undefined,
+  };
+}
+
 /** Folds one look at a poller's sockets into what earlier looks showed. */
 export function followPolling(
   last: Polling | undefined,
@@ -71,11 +90,8 @@ export function followPolling(
   const isDownloading = traffic.bytes > Math.max(1, seconds) * DOWNLOAD_BYTES_PER_SECOND;
   const workedAt = parked || (isDownloading && last?.workedAt !== undefined) ? now : last?.workedAt;
 
-  const isRushing = sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE);
-  const rush = last?.rush
-    ? { from: last.rush.from, bytes: last.rush.bytes + traffic.bytes, answers: last.rush.answers + traffic.answers }
-    : { from: now, bytes: 0, answers: 0 };
-  const isSustained = isRushing && now - rush.from >= SHORTEST_RUSH && rush.answers > 0;
+  const window = followWindow(last, traffic, now);
+  const [freshest] = sockets.toSorted((a, b) => a.msSinceReceive - b.msSinceReceive);
 
   return {
     memory: {
@@ -83,23 +99,18 @@ export function followPolling(
       lookedAt: now,
       sockets: Object.fromEntries(sockets.map((socket) => [socket.inode, [socket.bytesReceived, socket.answers]])),
       workedAt,
-      rush: isRushing ? rush : undefined,
+      ...window,
     },
     link: {
       hasSockets: sockets.length > 0,
       waiting: sockets.some(isWaiting),
       parked,
-      blocked: !parked && sockets.some((socket) => socket.unread > 0 && socket.msSinceReceive > 2 * SECOND),
+      blocked: freshest !== undefined && freshest.unread > 0 && freshest.msSinceReceive > 2 * SECOND,
       heardAt: hearing.heardAt,
       workedAt,
       unproven: parked && hearing.reconnectedAt !== undefined,
-      rush: isSustained
-        ? {
-            since: rush.from,
-            perMinute: (rush.answers * MINUTE) / (now - rush.from),
-            answerBytes: rush.bytes / rush.answers,
-          }
-        : undefined,
+      restless: sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE),
+      rush: window.rush,
     },
   };
 }

@@ -1,6 +1,7 @@
+import type { Fault } from '../config/fault-names.ts';
 import type { Session } from '../config/sessions.ts';
 import type { Clock } from '../incident/state.ts';
-import type { Conversation } from './memory.ts';
+import type { Conversation, Polling } from './memory.ts';
 import type { Process } from './process.ts';
 
 export interface Claude extends Process {
@@ -29,7 +30,9 @@ export interface Link {
   workedAt?: number;
   /** It was silent, and its new connection has yet to complete a poll. */
   unproven: boolean;
-  rush?: { since: number; perMinute: number; answerBytes: number };
+  /** Its latest request is only seconds old. */
+  restless: boolean;
+  rush?: Polling['rush'];
   /** Its messages to claude lie unread. */
   outputUnread: boolean;
 }
@@ -58,6 +61,8 @@ export interface Snapshot {
   session: Session;
   clock: Clock;
   countFrom: number;
+  /** The fault of its open incident. */
+  openFault?: Fault;
   /** The look itself failed; nothing else here is to be trusted. */
   failure?: string;
   claude?: Claude;
