@@ -19,6 +19,7 @@ channel_dir=${WATCHDOG_CHANNEL_DIR:-${CLAUDE_CONFIG_DIR:-$HOME/.claude}/channels
 cwd=${WATCHDOG_CWD:-$HOME}
 old_pid=${WATCHDOG_CLAUDE_PID:-}
 old_start=${WATCHDOG_CLAUDE_START:-}
+old_pane=${WATCHDOG_TMUX_PANE:-}
 declare -a flags
 eval "flags=(${WATCHDOG_CLAUDE_FLAGS:-})" # The watchdog has quoted each word.
 [[ " ${flags[*]}" == *-channels* ]] || flags+=(--channels plugin:telegram@claude-plugins-official)
@@ -38,13 +39,14 @@ command -v tmux >/dev/null || fail "tmux is not on the PATH ($PATH)"
 # The pid is still the old claude only while its start time, field 22 of stat, is the same.
 old_claude_lives() {
   local stat fields
-  { stat=$(<"/proc/$old_pid/stat"); } 2>/dev/null || return 1
+  read -r stat 2>/dev/null <"/proc/$old_pid/stat" || return 1
   read -ra fields <<<"${stat##*) }"
   [[ ${fields[0]} != Z && ${fields[19]} == "$old_start" ]]
 }
 if [[ -n $old_pid ]]; then
   for signal in TERM KILL; do
-    old_claude_lives && { kill "-$signal" "$old_pid" && kill -CONT "$old_pid"; } 2>/dev/null
+    old_claude_lives || break
+    { kill "-$signal" "$old_pid" && kill -CONT "$old_pid"; } 2>/dev/null || true
     for _ in {1..50}; do old_claude_lives || break; sleep 0.1; done
   done
 fi
@@ -57,18 +59,23 @@ start=(bash -c "cd -- ${cwd@Q} && exec ${command[*]@Q} ")
 
 # "=" makes the target exact: without it, cc would match cc2.
 session=${name//[^[:alnum:]_-]/_}
-if ! "${tmux[@]}" has-session -t "=$session" 2>/dev/null; then
-  pane=$("${tmux[@]}" new-session -d -P -F '#{pane_id}' -s "$session" -x 200 -y 50 "${start[@]}")
-else
-  # Reuse our own pane, or a lone one that holds only a shell or a claude. Anything else is somebody's work.
-  panes=$("${tmux[@]}" list-panes -s -t "=$session:" -F '#{pane_id} #{?@mcp-watchdog,ours,other} #{pane_current_command}')
-  if [[ $panes =~ (%[0-9]+)\ ours || $panes =~ ^(%[0-9]+)\ other\ ([a-z]*sh|claude|node|bun|[0-9.]+)$ ]]; then
-    pane=${BASH_REMATCH[1]}
-    "${tmux[@]}" respawn-pane -k -t "$pane" "${start[@]}"
-  else
-    pane=$("${tmux[@]}" new-window -d -P -F '#{pane_id}' -t "=$session:" "${start[@]}")
+open_pane() {
+  local panes reusable
+  if ! panes=$("${tmux[@]}" list-panes -s -t "=$session:" -F '#{pane_id} #{?@mcp-watchdog,ours,other} #{pane_current_command}' 2>/dev/null); then
+    "${tmux[@]}" new-session -d -P -F '#{pane_id}' -s "$session" -x 200 -y 50 "${start[@]}"
+    return
   fi
-fi
+  # Reuse our own pane, or claude's if it holds only a shell or a claude. Anything else is somebody's work.
+  [[ -z $old_pane && $panes != *$'\n'* ]] && old_pane=${panes%% *}
+  reusable=$(grep -Em1 "^%[0-9]+ ours |^$old_pane other ([a-z]*sh|claude|node|bun|[0-9.]+)$" <<<"$panes" | cut -d' ' -f1) || true
+  if [[ -n $reusable ]]; then
+    "${tmux[@]}" respawn-pane -k -t "$reusable" "${start[@]}" && echo "$reusable"
+  else
+    "${tmux[@]}" new-window -d -P -F '#{pane_id}' -t "=$session:" "${start[@]}"
+  fi
+}
+# The old claude's pane, and the tmux server with it, may be closing at this very moment.
+pane=$(open_pane) || { sleep 0.5; pane=$(open_pane); }
 
 sleep 0.5
 [[ $("${tmux[@]}" display-message -p -t "$pane" '#{pane_dead}' 2>/dev/null) == 0 ]] || fail "claude exited at once"
