@@ -5,6 +5,7 @@ import { trackError } from '../store/ledger.ts';
 import { describeError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { MESSAGE_LIMIT, splitText } from '../telegram/text.ts';
+import { buttonsFor } from './buttons.ts';
 import type { Context } from './context.ts';
 import { type Route, routeFor } from './routes.ts';
 import { secondRoutes } from './second-route.ts';
@@ -58,7 +59,10 @@ async function sendSomehow(context: Context, route: Route | undefined, notices: 
   const message = { text, ...(notices.every(({ silent }) => silent) && { disable_notification: true }) };
   const viaTelegram = async (): Promise<void> => {
     if (!route) throw new Error(NOBODY_TO_TELL);
-    await sendToTelegram({ api: settings.telegram_api, state, timeLeft }, route, () => message);
+    await sendToTelegram({ api: settings.telegram_api, state, timeLeft }, route, (token) => ({
+      ...message,
+      reply_markup: buttonsFor(context, notices, token),
+    }));
   };
   const ways: [string, () => Promise<void>][] = [
     [route ? `chat ${route.chatId}` : 'Telegram', viaTelegram],

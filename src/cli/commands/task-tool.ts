@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
+import { serveTaskTool } from '../../bot/tool-server.ts';
 
 export function define(command: Command): void {
-  command.action(() => command.error('task-tool is not built yet'));
+  command.argument('<folder>').action(serveTaskTool);
 }

@@ -1,0 +1,32 @@
+import { killProcess } from '../act/signal.ts';
+import { SECOND } from '../config/duration.ts';
+import { findAlive, type Process, readEnviron, readProcess } from '../observe/process.ts';
+import { allPids } from '../observe/search.ts';
+import { attempt } from '../system/files.ts';
+import { until } from '../system/wait.ts';
+
+/** Inherited by what a task starts. A process group would not do: claude gives each shell its own. */
+export const TASK_MARK = 'MCP_WATCHDOG_TASK';
+const GRACE = 2 * SECOND;
+
+/** Those that carry the mark, and their descendants, which may have cleared their environment. */
+function findTaskProcesses(mark: string, root?: Process): Process[] {
+  const all = allPids().flatMap((pid) => (pid !== process.pid && attempt(() => readProcess(pid))) || []);
+  const rootPid = findAlive(root)?.pid;
+  const tree = new Set(all.filter(({ pid }) => pid === rootPid || attempt(() => readEnviron(pid)[TASK_MARK]) === mark));
+  for (const { pid } of tree) {
+    for (const each of all) if (each.ppid === pid || each.group === pid) tree.add(each);
+  }
+  return [...tree];
+}
+
+/** A claude that still runs first gets a moment to finish its writes: it shares its login files with every session. */
+export async function endTaskProcesses(mark: string, claude?: Process): Promise<void> {
+  const before = findTaskProcesses(mark, claude);
+  if (before.length === 0) return;
+  if (claude && attempt(() => findAlive(claude) && process.kill(claude.pid, 'SIGTERM'))) {
+    await until(() => !findAlive(claude), GRACE, 25);
+  }
+  const killRest = (): Process[] => [...findTaskProcesses(mark, claude), ...before].filter(killProcess);
+  await until(() => killRest().length === 0, GRACE, 25);
+}

@@ -1,0 +1,46 @@
+import { tool as say } from '../lexicon/bot.ts';
+import { describeError, redact } from '../system/errors.ts';
+import type { Chat } from './chat.ts';
+import { splitMarkdown } from './markdown.ts';
+import type { ToolAnswer, ToolRequest } from './tool-socket.ts';
+
+const MOST_MESSAGES = 200;
+
+/** Takes a task's messages to the chat that asked, and to no other, in the order they were written. */
+export class Relay {
+  sent = 0;
+  /** Why the latest message did not arrive, if it did not. */
+  problem: string | undefined;
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly chat: Chat,
+    private idle: Promise<unknown>,
+  ) {}
+
+  send(request: ToolRequest): Promise<ToolAnswer> {
+    const sending = this.idle.then(async () => {
+      this.problem = await this.deliver(request);
+      return { isError: this.problem !== undefined, text: this.problem ?? say.sent };
+    });
+    this.idle = sending;
+    return sending;
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  private async deliver({ chat_id, text }: ToolRequest): Promise<string | undefined> {
+    if (String(chat_id).trim() !== String(this.chat.id)) return say.otherChat(this.chat.id);
+    const parts = splitMarkdown(redact(text));
+    if (parts.length === 0) return say.empty;
+    if (this.sent + parts.length > MOST_MESSAGES) return say.tooMany(MOST_MESSAGES);
+    for (const [index, part] of parts.entries()) {
+      const problem = await this.chat.sendMarkdown(part, this.closing.signal).catch(describeError);
+      if (problem) return say.failed(problem, index, parts.length);
+      this.sent++;
+    }
+    return undefined;
+  }
+}
