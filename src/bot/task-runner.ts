@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Settings } from '../config/settings.ts';
 import { cause, reply, task as say, taskPrompt } from '../lexicon/bot.ts';
 import { describeError } from '../system/errors.ts';
@@ -32,6 +33,7 @@ export class TaskRunner {
   /** The running task's files. Its path also marks the task's processes. */
   private readonly scratch: string;
   private current: Run | undefined;
+  private isStopped = false;
 
   constructor(
     private readonly settings: BotSettings,
@@ -52,6 +54,7 @@ export class TaskRunner {
   }
 
   stop(): void {
+    this.isStopped = true;
     this.end('botStopped');
   }
 
@@ -64,7 +67,8 @@ export class TaskRunner {
   /** Answers with what is left to tell the owner: nothing, when Claude has reported for itself. */
   async run(task: Task, input: string, chat: Chat): Promise<string> {
     // "/cancel" and a new task often come in one breath.
-    while (this.current?.ending.signal.aborted) await new Promise((resolve) => setTimeout(resolve, 50));
+    while (this.current?.ending.signal.aborted) await sleep(50);
+    if (this.isStopped) return reply.closing(task.name, input);
     if (this.current) return say.busy(this.current.task.name, performance.now() - this.current.startedAt);
     if (!input && needsInput(task)) return reply.usage(task);
     const run = { task, chat, startedAt: performance.now(), ending: new AbortController() };

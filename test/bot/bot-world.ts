@@ -1,0 +1,44 @@
+import { join, resolve } from 'node:path';
+import { OWNER_ID } from '../support/bot-api.ts';
+import { waitFor } from '../support/wait.ts';
+import { readOrEmpty } from '../support/world/processes.ts';
+import { createWorld } from '../support/world.ts';
+
+export const send = (text: string, chat_id: number | string = OWNER_ID) => ({ send: { chat_id, text } });
+
+/** A world with a bot for `mcp-watchdog bot`, whose tasks run a scripted claude. */
+export async function createBotWorld(options = {}) {
+  const world = await createWorld(options);
+  const bot = world.api.addBot();
+  const launcher = `#!/bin/sh\nexec '${process.execPath}' '${resolve('test/bot/print-mode.mjs')}' "$@"\n`;
+  world.writeFile('tasks-bin/claude', launcher, 0o755);
+  Object.assign(world.env, { WATCHDOG_BOT_TOKEN: bot.token, WATCHDOG_CHAT_ID: `${OWNER_ID}` });
+  const texts = () => bot.sent.map(({ text }) => text);
+
+  async function start(env = {}) {
+    const running = world.spawn(['bot'], { WATCHDOG_PATH: `${world.home}/tasks-bin:${world.env.PATH}`, ...env });
+    const pidFile = join(world.stateDir, 'bot/bot.pid');
+    await waitFor(() => readOrEmpty(pidFile) === `${running.child.pid}`);
+    return running;
+  }
+
+  /** The first message that matches, of those from now on. */
+  function hear(pattern = /./, from = bot.sent.length) {
+    return waitFor(() => bot.sent.slice(from).find(({ text }) => pattern.test(text)));
+  }
+
+  async function ask(text: string, pattern = /./, fields = {}) {
+    const answer = hear(pattern);
+    bot.pushMessage(text, fields);
+    return (await answer).text;
+  }
+
+  /** What the scripted claude noted. */
+  const noted = (what: 'runs' | 'answers' | 'children') =>
+    readOrEmpty(join(world.home, `${what}.jsonl`))
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  const script = (...steps) => world.writeFile('steps.json', JSON.stringify(steps));
+  return { world, api: world.api, bot, texts, start, hear, ask, noted, script };
+}
