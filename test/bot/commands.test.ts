@@ -48,7 +48,9 @@ test('the commands do what the CLI does, as people type them on a phone', async 
   const names = bot.commands.map(({ command }) => command);
   expect(names).toEqual(['status', 'history', 'restart', 'pause', 'resume', 'news', 'cancel', 'help']);
   for (const name of names) expect(help).toContain(`/${name}`);
-  expect(api.callsTo('setMyCommands', bot.token).map(({ args }) => args.scope)).toEqual([{ type: 'chat', chat_id: OWNER_ID }]);
+  expect(api.callsTo('setMyCommands', bot.token).map(({ args }) => args.scope)).toEqual([
+    { type: 'chat', chat_id: OWNER_ID },
+  ]);
 });
 
 test('only an owner is obeyed, by sender, and nobody else hears a thing', async () => {
