@@ -9,7 +9,7 @@ import { endTaskProcesses } from './process-tree.ts';
 
 const STDERR_KEPT = 400;
 /** For a claude that has given its result and does not leave. */
-const LINGERING = 10 * SECOND;
+const LINGERING = 30 * SECOND;
 
 /** Runs claude until it ends or `signal` does. None of its processes outlives the call. */
 export async function runClaude(

@@ -11,11 +11,11 @@ export class Relay {
   sent = 0;
   /** Why the latest message did not arrive, if it did not. */
   problem: string | undefined;
-  private readonly closing = new AbortController();
 
   constructor(
     private readonly chat: Chat,
-    private idle: Promise<unknown>,
+    public idle: Promise<unknown>,
+    private readonly signal: AbortSignal,
   ) {}
 
   send(request: ToolRequest): Promise<ToolAnswer> {
@@ -27,17 +27,13 @@ export class Relay {
     return sending;
   }
 
-  close(): void {
-    this.closing.abort();
-  }
-
   private async deliver({ chat_id, text }: ToolRequest): Promise<string | undefined> {
     if (String(chat_id).trim() !== String(this.chat.id)) return say.otherChat(this.chat.id);
     const parts = splitMarkdown(redact(text));
     if (parts.length === 0) return say.empty;
     if (this.sent + parts.length > MOST_MESSAGES) return say.tooMany(MOST_MESSAGES);
     for (const [index, part] of parts.entries()) {
-      const problem = await this.chat.sendMarkdown(part, this.closing.signal).catch(describeError);
+      const problem = await this.chat.sendMarkdown(part, this.signal).catch(describeError);
       if (problem) return say.failed(problem, index, parts.length);
       this.sent++;
     }

@@ -97,16 +97,17 @@ export class TaskRunner {
     const { signal } = run.ending;
     mkdirSync(this.scratch, { recursive: true, mode: 0o700 });
     const launch = prepareLaunch(task, this.scratch, this.settings, this.general);
-    const relay = new Relay(chat, acknowledged);
+    const relay = new Relay(chat, acknowledged, signal);
     const stopListening = await listenForTool(this.scratch, (request) => relay.send(request));
     try {
       const prompt = taskPrompt(chat.id, new Date(), task.timeout, requestFor(task, input));
       const outcome = await runClaude(launch, prompt, signal);
+      // Claude may have given up on a message that is still waiting for Telegram.
+      await relay.idle;
       if (signal.reason === 'botStopped') return cause.botStopped;
       if (signal.reason === 'timedOut') return cause.timedOut(task.timeout, outcome.apiTrouble);
       return whyFailed(outcome, relay);
     } finally {
-      relay.close();
       stopListening();
     }
   }
