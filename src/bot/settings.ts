@@ -34,7 +34,7 @@ const USER_ID = /^[1-9]\d{0,14}$/;
 
 const taskKeys = {
   description: is.text,
-  prompt: is.text,
+  prompt: is.setting(say.prompts, (text) => text.replaceAll('\r\n', '\n') || undefined),
   default: is.text,
   tools: ToolList,
   folder: is.absolutePath,

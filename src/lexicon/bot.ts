@@ -49,6 +49,7 @@ Settings:
     `[bot.tasks.${name}] in ${file}: /${name} is one of the bot’s own commands. Choose another name.`,
   noPrompt: (name: string, file: string): string => `[bot.tasks.${name}] in ${file} needs a prompt.`,
   tooManyTasks: (most: number, file: string): string => `${file} has more than ${most} tasks, which fill the menu.`,
+  prompts: 'some text',
   timeouts: 'at most 1d',
 };
 

@@ -18,12 +18,12 @@ function read(toml: string, variables = {}) {
 test('a table as people type it', () => {
   const { owners, tasks } = read(
     '\uFEFF[bot]\r\nOwners = "6, 7"\r\ndefault_topic = "tides"\r\n[bot.tasks.news]\r\ntimeout = "5m"\r\n' +
-      '[bot.tasks.Review]\r\nprompt = "Look"\r\ntools = "webfetch, Bash(git log *) READ"\r\n',
+      '[bot.tasks.Review]\r\nprompt = """Look\r\nwell"""\r\ntools = "webfetch, Bash(git log *) READ"\r\n',
   );
   expect(owners).toEqual([5, 6, 7]);
   expect(tasks).toMatchObject([
     { name: 'news', default: 'tides', timeout: 300_000, tools: ['WebSearch', 'WebFetch'] },
-    { name: 'review', tools: ['WebFetch', 'Bash(git log *)', 'Read'] },
+    { name: 'review', prompt: 'Look\nwell', tools: ['WebFetch', 'Bash(git log *)', 'Read'] },
   ]);
 });
 
