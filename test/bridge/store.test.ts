@@ -94,6 +94,19 @@ test.each([
   [{ location: { latitude: 0, longitude: 1.5 } }, '[location: 0, 1.5]'],
   [{ forward_origin: { type: 'hidden_user', sender_user_name: 'Someone' }, text: 'hi' }, '[forwarded from Someone] hi'],
   [{ is_topic_message: true, kind_of_tomorrow: {} }, '[kind of tomorrow]'],
+  [{ text: 'here', entities: [{ type: 'text_link', url: 'https://a.example' }] }, 'here [link: https://a.example]'],
+  [{ checklist: { title: 'Trip', tasks: [{ text: 'pack' }] } }, '[checklist: Trip, pack]'],
+  [
+    {
+      rich_message: {
+        blocks: [
+          { type: 'heading', text: ['Pl', { type: 'bold', text: 'an' }] },
+          { type: 'list', items: [{ label: '1.', blocks: [{ type: 'paragraph', text: 'go' }] }] },
+        ],
+      },
+    },
+    'Plan\n1. go',
+  ],
   [{ text: 'a\0b' }, 'a\uFFFDb'],
 ])('stores %j as %j', async (fields, text) => {
   const { record, history } = await setUp();

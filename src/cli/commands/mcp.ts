@@ -10,8 +10,8 @@ export function define(command: Command): void {
     .option('--dotenv <file>', say.dotenvOption)
     .addHelpText('after', say.help + examples('mcp', 'mcp --dotenv ~/.config/mcp-watchdog/mcp.env'))
     .action(async ({ dotenv }: { dotenv?: string }) => {
-      // A burst of messages would grow the young heap by 30 MiB, which an idle server never gives back.
-      setFlagsFromString('--semi-space-growth-factor=1');
+      // A burst of messages would otherwise grow the heap by some 50 MiB of garbage.
+      setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
       await serveMcp(dotenv);
       process.exit(0);
     });
