@@ -1,6 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
-import { serveMcp } from '../../bridge/server.ts';
 import { server as say } from '../../lexicon/bridge.ts';
 import { examples } from '../output.ts';
 
@@ -10,8 +9,9 @@ export function define(command: Command): void {
     .option('--dotenv <file>', say.dotenvOption)
     .addHelpText('after', say.help + examples('mcp', 'mcp --dotenv ~/.config/mcp-watchdog/mcp.env'))
     .action(async ({ dotenv }: { dotenv?: string }) => {
-      // A burst of messages would otherwise grow the heap by some 50 MiB of garbage.
-      setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
+      // Loading the SDK and a burst of messages would otherwise grow the heap by some 50 MiB of garbage.
+      setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20 --optimize-for-size');
+      const { serveMcp } = await import('../../bridge/serve-mcp.ts');
       await serveMcp(dotenv);
       process.exit(0);
     });
