@@ -41,6 +41,12 @@ const CONFLICT_MEMORY = 2 * MINUTE;
 export class Listener {
   /** Why updates may not be arriving, in this process or in the one that polls. */
   problem: string | undefined;
+  private stopCatchingUp = (): void => {};
+  /** Resolves when the updates that waited at the start are stored, or this listener cannot fetch them now. */
+  readonly caughtUp = new Promise<void>((resolve) => {
+    this.stopCatchingUp = resolve;
+  });
+  private backlog = 0;
   private readonly stopping = new AbortController();
   private readonly finished: Promise<void>;
   private unlock: Unlock | undefined;
@@ -75,6 +81,7 @@ export class Listener {
         const { problem, waitMs, isConflict } = setbackFor(error, ++this.failures);
         this.conflictAt = isConflict ? performance.now() : undefined;
         this.report(problem);
+        this.stopCatchingUp();
         await sleep(waitMs, undefined, { signal }).catch(() => {});
       }
     }
@@ -87,7 +94,10 @@ export class Listener {
     if (!this.unlock) await this.waitForTurn(signal);
     this.options.checkToken?.();
     if (!this.isWebhookChecked) await this.deleteWebhook(signal);
-    for (;;) await this.poll(signal);
+    for (;;) {
+      if (this.backlog <= 0) this.stopCatchingUp();
+      await this.poll(signal);
+    }
   }
 
   private async waitForTurn(signal: AbortSignal): Promise<void> {
@@ -100,6 +110,7 @@ export class Listener {
       const problem = problemOfHolder(folder, store.destination);
       // A holder that started in the same moment has yet to name itself.
       this.problem = tries === 1 && problem === say.unknownHolder ? undefined : problem;
+      this.stopCatchingUp();
       await sleep(LOCK_RETRY, undefined, { signal });
     }
     this.problem = undefined;
@@ -109,9 +120,10 @@ export class Listener {
   /** Only at the start: a webhook that appears later is someone's decision, and is reported as a conflict. */
   private async deleteWebhook(signal: AbortSignal): Promise<void> {
     const { bot, onWebhookDeleted } = this.options;
-    const { url } = await call(bot, 'getWebhookInfo', undefined, { signal });
+    const { url, pending_update_count } = await call(bot, 'getWebhookInfo', undefined, { signal });
     await call(bot, 'deleteWebhook', { drop_pending_updates: false }, { signal });
     this.isWebhookChecked = true;
+    this.backlog = pending_update_count;
     if (!url) return;
     // The rest of a webhook's address is often its secret.
     const notice = say.webhookDeleted(URL.parse(url)?.host);
@@ -132,6 +144,7 @@ export class Listener {
     );
     const last = updates.at(-1);
     if (last) await store.commit(updates, last.update_id + 1);
+    this.backlog -= updates.length;
     markPolled(folder);
     // Rivals win polls in turn, so one batch is no proof that a conflict is over.
     const mayHaveRival = last && this.conflictAt !== undefined && startedAt - this.conflictAt < CONFLICT_MEMORY;

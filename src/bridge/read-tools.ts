@@ -4,7 +4,7 @@ import { parameter, reading as say, tools } from '../lexicon/bridge.ts';
 import { UserError } from '../system/errors.ts';
 import { fitAnswer, label, messageLine } from './lines.ts';
 import type { ChatRow } from './schema.ts';
-import { type Bridge, ChatId, parseChatId, respond } from './tool.ts';
+import { type Bridge, ChatId, parseChatId, respond, textUpTo } from './tool.ts';
 
 const MOST_ROWS = 1000;
 const LONGEST_QUERY = 1000;
@@ -19,13 +19,13 @@ const ChatsInput = z.object({
 });
 const RecentInput = z.object({ chat_id: ChatId, limit: limit(50), before });
 const SearchInput = z.object({
-  query: z.string().max(LONGEST_QUERY).describe(parameter.query),
-  chat_id: ChatId.nullish().describe(parameter.onlyChat),
+  query: textUpTo(LONGEST_QUERY).describe(parameter.query),
+  chat_id: ChatId.optional().describe(parameter.onlyChat),
   limit: limit(50),
   before,
 });
 
-function idsOfKnownChat({ archive }: Bridge, given: number | string): number[] {
+function idsOfKnownChat({ archive }: Bridge, given: string): number[] {
   const name = parseChatId(given);
   const chat = archive.chat(name);
   if (!chat) throw new UserError(say.unknownChat(name));

@@ -17,11 +17,11 @@ import { splitText } from '../telegram/text.ts';
 import { label, visible } from './lines.ts';
 import { nameOf } from './message-text.ts';
 import type { Outbox } from './outbox.ts';
-import { type Bridge, ChatId, parseChatId, respond } from './tool.ts';
+import { type Bridge, ChatId, parseChatId, respond, textUpTo } from './tool.ts';
 
 const LONGEST_TEXT = 100_000;
 const QUESTION_LIFETIME = 15 * MINUTE;
-const Input = z.object({ chat_id: ChatId, text: z.string().max(LONGEST_TEXT).describe(parameter.text) });
+const Input = z.object({ chat_id: ChatId, text: textUpTo(LONGEST_TEXT).describe(parameter.text) });
 const annotations = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
 
 interface Question {

@@ -66,6 +66,7 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
     recorder,
     archive: new Archive(db),
     clock: clockIn(settings.timeZone),
+    ready: Promise.race([listener.caughtUp, sleep(3 * SECOND)]),
     takeNotices: () => [...unseen.splice(0), ...(listener.problem ? [listener.problem] : [])].map(say.notice),
   };
   const outbox = new Outbox(bot, recorder);

@@ -16,14 +16,21 @@ export interface Bridge {
   archive: Archive;
   recorder: Recorder;
   clock: Clock;
+  /** Resolves once the messages that waited at the start are in, or that is taking too long. */
+  ready: Promise<unknown>;
   /** What the client should know about polling, with whatever it asks. */
   takeNotices(): string[];
 }
 
-export const ChatId = z.union([z.number(), z.string()], parameter.chatIdWanted).describe(parameter.chatId);
+/** Offered as a string, since some clients drop a tool whose parameter has two types. A number is taken too. */
+export function textUpTo(longest: number): z.ZodType<string> {
+  return z.preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string().max(longest));
+}
 
-export function parseChatId(given: number | string): number | string {
-  const text = String(given).trim();
+export const ChatId: z.ZodType<string> = textUpTo(100).describe(parameter.chatId);
+
+export function parseChatId(given: string): number | string {
+  const text = given.trim();
   if (/^-?[1-9]\d{0,15}$/.test(text)) return Number(text);
   if (/^@\w{1,64}$/.test(text)) return text;
   throw new UserError(failure.badChatId);
@@ -43,6 +50,7 @@ export async function respond<Other extends InputRequiredResult = never>(
 ): Promise<CallToolResult | Other> {
   const content = (texts: string[]): CallToolResult['content'] =>
     [...texts, ...bridge.takeNotices()].map((text) => ({ type: 'text', text }));
+  await bridge.ready;
   try {
     const result = await work();
     return Array.isArray(result) ? { content: content(result) } : result;

@@ -89,7 +89,6 @@ export const tools = {
 
 export const parameter = {
   chatId: 'The chat’s numeric ID, as get_known_chats shows it, or a public chat’s @username.',
-  chatIdWanted: 'expected a chat’s numeric ID or @username',
   onlyChat: 'Search only this chat. By default, all.',
   limit: (most: number): string => `How many to return. One answer holds ${most} at most, and fewer if they are long.`,
   before: 'To page further back: the value that the previous answer gave.',

@@ -52,6 +52,13 @@ test('confirms nothing that the store did not keep, and revives the loop', async
   expect(existsSync(join(folder, 'last_sid'))).toBe(true);
 });
 
+test('is caught up only when what waited at the start is stored', async () => {
+  const { bot, store, listen } = await setUp();
+  for (let count = 0; count < 250; count++) bot.pushMessage('waiting');
+  await listen().caughtUp;
+  expect(store.texts).toHaveLength(250);
+});
+
 test('follows update ids that start again lower', async () => {
   const { bot, store, listen } = await setUp();
   bot.pushMessage('high');

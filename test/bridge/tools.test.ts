@@ -29,6 +29,10 @@ test('offers five tools, and tells once of the deleted webhook', async () => {
     ['get_chat_info', true],
     ['send_message', false],
   ]);
+  expect(tools[4].inputSchema).toMatchObject({
+    properties: { chat_id: { type: 'string' }, text: { type: 'string' } },
+    required: ['chat_id', 'text'],
+  });
   expect(firstAnswer.text).toContain('No chats yet');
   expect(firstAnswer.notes).toContain('had a webhook');
   expect((await use('get_known_chats')).notes).toBe('');
