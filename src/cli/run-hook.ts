@@ -7,9 +7,9 @@ import { toEvent } from '../progress/to-event.ts';
 async function handle(input: string, at: number): Promise<void> {
   const payload = parsePayload(input);
   if (!payload) return;
-  const { hook_event_name, prompt = '', session_id } = payload;
+  const { hook_event_name, prompt = '', session_id, transcript_path } = payload;
   const isTagged = hook_event_name === 'UserPromptSubmit' && /^\s*<channel/.test(prompt);
-  const origin = isTagged ? (await import('../progress/origin.ts')).originOf(prompt) : undefined;
+  const origin = isTagged ? (await import('../progress/origin.ts')).originOf(prompt, transcript_path) : undefined;
   const event = toEvent(payload, at, origin);
   if (!event) return;
   const stateDir = plainStateDir(process.env) ?? (await import('../config/settings.ts')).loadSettings().state_dir;

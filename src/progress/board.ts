@@ -5,6 +5,7 @@ import type { Settings } from '../config/settings.ts';
 import { cardText, withTickWarning } from '../lexicon/progress.ts';
 import { overdueBy } from '../store/last-tick.ts';
 import { attempt, parseJson, readText, writeAtomically } from '../system/files.ts';
+import { answeredAt } from './answered.ts';
 import { type Card, cardsOf, endAt } from './card.ts';
 import { deliver, editGap } from './deliver.ts';
 import type { Event } from './event.ts';
@@ -22,7 +23,6 @@ const Shown = z.object({
 });
 const Sent = z.object({
   version: z.literal(1),
-  /** By the card's start time. */
   cards: z.record(z.string(), Shown),
   /** By chat. */
   notBefore: z.record(z.string(), z.number()),
@@ -54,24 +54,25 @@ export class Board {
     const origin = this.cards.at(-1)?.origin;
     this.claude = origin ? observeClaude(origin) : {};
     const open = this.cards.findLast((card) => !card.end);
-    if (!open) return;
-    const why = interruptionOf(open, this.claude, this.lastEventAt, isAbandoned ? Infinity : Date.now());
-    if (!why) return;
-    // A tick comes long after the fact, and the last sign of life is then the better guess at the end.
-    const at = Math.max(this.lastEventAt + 1, isAbandoned ? (this.sent.cards[open.startedAt]?.at ?? 0) : Date.now());
-    const event: Event = { kind: 'stop', at, outcome: { kind: 'interrupted', why } };
-    attempt(() => addEvent(this.dir, this.session, event));
-    this.readEvents([event]);
+    const why = open && interruptionOf(open, this.claude, this.lastEventAt, isAbandoned ? Infinity : Date.now());
+    if (why) {
+      // A tick comes long after the fact, and the last sign of life is then the better guess at the end.
+      const at = Math.max(this.lastEventAt + 1, isAbandoned ? this.shown(open).at : Date.now());
+      this.add({ kind: 'stop', at, outcome: { kind: 'interrupted', why } });
+    }
+    const last = this.cards.at(-1);
+    if (last?.stopped?.kind !== 'interrupted' || last.stopped.why !== 'exited') return;
+    const at = answeredAt(last);
+    if (at) this.add({ kind: 'stop', at, outcome: { kind: 'done' } });
   }
 
   /** Shows each change that the rate limits allow. Returns whether Telegram is up to date. */
   async publish(signal?: AbortSignal): Promise<boolean> {
-    const shownOf = (card: Card): z.infer<typeof Shown> => this.sent.cards[card.startedAt] ?? { at: 0 };
     let isCurrent = true;
     // The card that has waited longest goes first, since cards in one chat share its rate.
-    for (const card of this.cards.toSorted((a, b) => shownOf(a).at - shownOf(b).at)) {
+    for (const card of this.cards.toSorted((a, b) => this.shown(a).at - this.shown(b).at)) {
       const now = Date.now();
-      const shown = shownOf(card);
+      const shown = this.shown(card);
       const isOver = endAt(card, now) !== undefined;
       const waiting = waitingOf(card, this.claude);
       // The clocks are no news by themselves.
@@ -99,7 +100,7 @@ export class Board {
     const mayResume = end && isWorking(this.claude) && Date.now() - end.at < 5 * MINUTE;
     const hasMovedOn = end && [...this.events.values()].some((event) => event.kind === 'prompt' && event.at > end.at);
     if (mayResume && !hasMovedOn) return;
-    removeFiles(this.dir, [...this.events.keys(), this.sentName]);
+    removeFiles(this.dir, [this.sentName, ...this.events.keys()]);
     dropUnclaimed(this.dir, listSpool(this.dir));
   }
 
@@ -108,10 +109,20 @@ export class Board {
     return this.unread().length > 0;
   }
 
+  /** Saved like a hook's event, so that a later writer comes to the same card. */
+  private add(event: Event): void {
+    attempt(() => addEvent(this.dir, this.session, event));
+    this.readEvents([event]);
+  }
+
   private unread(): SpoolFile[] {
     return listSpool(this.dir, this.events).filter(
       ({ session, role }) => session === this.session && role !== 'writer',
     );
+  }
+
+  private shown({ key }: Card): z.infer<typeof Shown> {
+    return this.sent.cards[key] ?? { at: 0 };
   }
 
   private notBefore({ origin }: Card): number {
@@ -133,15 +144,15 @@ export class Board {
   }
 
   private async show(card: Card, text: string, at: number, signal?: AbortSignal): Promise<boolean> {
-    const { origin, startedAt } = card;
-    const messageId = this.sent.cards[startedAt]?.messageId;
+    const { origin, key } = card;
+    const { messageId } = this.shown(card);
     const fullText = withTickWarning(text, overdueBy(this.settings.state_dir));
     const result = await deliver(this.settings.telegram_api, origin, { messageId, text: fullText }, signal);
     this.failures = result.kind === 'later' ? this.failures + 1 : 0;
     const backoff = result.kind === 'later' ? (result.retryAfterMs ?? Math.min(2 ** this.failures, 30) * 500) : 0;
     this.sent.notBefore[origin.chatId] = Date.now() + Math.max(editGap(origin), backoff);
-    if (result.kind === 'shown') this.sent.cards[startedAt] = { messageId: result.messageId, text, at };
-    if (result.kind === 'closed') this.sent.cards[startedAt] = { at, isClosed: true };
+    if (result.kind === 'shown') this.sent.cards[key] = { messageId: result.messageId, text, at };
+    if (result.kind === 'closed') this.sent.cards[key] = { at, isClosed: true };
     attempt(() => writeAtomically(join(this.dir, this.sentName), JSON.stringify(this.sent)));
     return result.kind !== 'later';
   }

@@ -5,6 +5,8 @@ import type { Event, Origin, Outcome } from './event.ts';
 import { type Turn, turnsOf } from './turns.ts';
 
 export interface Card {
+  /** Its chat and its place there. The start time would not do: a late hook can move it. */
+  key: string;
   origin: Origin;
   startedAt: number;
   toolCount: number;
@@ -58,11 +60,13 @@ function endOf({ stop, events }: Turn, agents: Agent[]): Card['end'] {
   return undefined;
 }
 
-function cardOf(turn: Turn): Card {
+function cardOf(turn: Turn, index: number, turns: Turn[]): Card {
   const { origin, startedAt, events, stop } = turn;
   const calls = callsIn(events);
   const agents = agentsIn(events, calls, stop);
+  const earlier = turns.slice(0, index).filter((each) => each.origin.chatId === origin.chatId);
   return {
+    key: `${origin.chatId}/${earlier.length}`,
     origin,
     startedAt,
     toolCount: calls.length,

@@ -9,6 +9,7 @@ export interface Origin {
   channelDir: string;
   claudeDir: string;
   claude?: ProcessId;
+  transcript?: string;
 }
 
 export type Interruption = 'exited' | 'idle' | 'lost';

@@ -41,7 +41,7 @@ function findClaude(claudeDir: string): ProcessId | undefined {
 }
 
 /** Undefined unless the prompt came from a Telegram chat that this session allows. */
-export function originOf(prompt: string): Origin | undefined {
+export function originOf(prompt: string, transcript?: string): Origin | undefined {
   const address = addressIn(prompt);
   if (!address) return undefined;
   const channelDir = channelDirOf(process.env);
@@ -50,5 +50,5 @@ export function originOf(prompt: string): Origin | undefined {
   const [token] = tokensFor(channelDir);
   if (!token || !allowed?.includes(address.chatId)) return undefined;
   const claudeDir = resolve(claudeDirOf(process.env));
-  return { ...address, botId: botId(token), channelDir, claudeDir, claude: findClaude(claudeDir) };
+  return { ...address, botId: botId(token), channelDir, claudeDir, transcript, claude: findClaude(claudeDir) };
 }

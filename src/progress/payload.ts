@@ -10,6 +10,7 @@ const name = (value: unknown): string | undefined => /^[\w:.@ -]{0,200}$/.exec(t
 export interface Payload {
   session_id: string;
   hook_event_name?: string;
+  transcript_path?: string;
   prompt_id?: string;
   prompt?: string;
   agent_id?: string;
@@ -40,6 +41,7 @@ export function parsePayload(json: string): Payload | undefined {
   return {
     session_id,
     hook_event_name: name(given.hook_event_name),
+    transcript_path: text(given.transcript_path),
     prompt_id: name(given.prompt_id),
     prompt: text(given.prompt),
     agent_id: name(given.agent_id),

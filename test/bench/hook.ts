@@ -64,6 +64,7 @@ export async function benchHook(): Promise<Row[]> {
     await sleep(1100);
     rows.push(await latencyRow(session, 'event to card, after a pause', [[read('f.ts'), 'f.ts']]));
     rows.push(await cpuRow(session, 'card open', read('small')));
+    rows.push(await cpuRow(session, 'Telegram message', on.prompt(on.tagged(OWNER_ID))));
     rows.push(await cpuRow(session, '1 MB payload', source(1e6)));
     rows.push(await cpuRow(session, '10 MB payload', source(1e7)));
     return rows;

@@ -129,9 +129,9 @@ test('an API error and a killed claude each end their card', async () => {
   await expectNothingLeft(2);
 });
 
-test('print mode', async () => {
+test('print mode, which exits before its Stop hook runs, ends as done', async () => {
   rig.model.script('WORK', after(/Thinking/, { tool: 'Read', input: { file_path: join(rig.project, 'config.ts') } }));
   await rig.run(['claude', '-p', tagged(OWNER_ID, 'WORK')]);
-  await shows(/Done|interr/);
+  await shows(/Done/);
   await expectNothingLeft();
 });

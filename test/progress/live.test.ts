@@ -103,6 +103,15 @@ test('a tick closes a card left behind, and no other', async (session) => {
   expect(session.files()).toEqual([]);
 });
 
+test('a claude that exits straight after its answer was not interrupted', async (session) => {
+  await session.hook({ ...hello, transcript_path: `${session.home}/transcript` });
+  const answer = { type: 'assistant', timestamp: new Date(), message: { stop_reason: 'end_turn' } };
+  session.write('transcript', `${JSON.stringify(answer)}\n{"type":"last-prompt"}\n`);
+  await session.hook(on.sessionEnd());
+  await session.isTidy();
+  expect(session.api.sent[0].text).toContain('Done');
+});
+
 test('the terminal and a chat that is not allowed get no card', async (session) => {
   await session.hook(on.prompt(`say ${on.tagged(OWNER_ID)}`), on.prompt(on.tagged(555, on.tagged(OWNER_ID))), read);
   expect(session.writers()).toEqual([]);

@@ -1,0 +1,27 @@
+import { fstatSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { linesBackwards } from '../observe/tail.ts';
+import { attempt, parseJson, withFile } from '../system/files.ts';
+import type { Card } from './card.ts';
+
+const Message = z.object({
+  type: z.enum(['user', 'assistant']),
+  timestamp: z.string(),
+  isSidechain: z.optional(z.literal(false)),
+  message: z.object({ stop_reason: z.optional(z.unknown()) }),
+});
+
+function finalAnswerIn(fd: number): number | undefined {
+  for (const { text } of linesBackwards(fd, 0, fstatSync(fd).size)) {
+    if (text === undefined) return undefined;
+    const last = parseJson(text, Message);
+    if (last) return last.message.stop_reason === 'end_turn' ? Date.parse(last.timestamp) : undefined;
+  }
+  return undefined;
+}
+
+/** When the turn was answered in full, by the transcript. A claude that exits straight after never runs its Stop hook. */
+export function answeredAt({ origin: { transcript }, startedAt }: Card): number | undefined {
+  const at = transcript ? attempt(() => withFile(transcript, finalAnswerIn)) : undefined;
+  return at !== undefined && at > startedAt ? at : undefined;
+}
