@@ -1,0 +1,111 @@
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { UserError } from '../system/errors.ts';
+import { attempt } from '../system/files.ts';
+import { type RunResult, run } from '../system/run.ts';
+
+/** The user whose sessions are watched. */
+export interface Account {
+  name: string;
+  uid: number;
+  gid: number;
+  home: string;
+  /** The user's PATH. Root never looks for a program there. */
+  path: string;
+  /** Root is acting for this user. */
+  isBorrowed: boolean;
+}
+
+export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+/** What a profile may set that decides where our files are. */
+const PLACES = ['XDG_CONFIG_HOME', 'XDG_STATE_HOME', 'CLAUDE_CONFIG_DIR', 'WATCHDOG_CONFIG', 'WATCHDOG_STATE_DIR'];
+
+export const isRoot = (): boolean => process.getuid?.() === 0;
+export const runtimeDirOf = ({ uid, isBorrowed }: Account): string =>
+  (!isBorrowed && process.env.XDG_RUNTIME_DIR) || `/run/user/${uid}`;
+
+/** Runs a program as the user, with `env` as its whole environment. */
+export function runAs(
+  account: Account,
+  [file = '', ...args]: string[],
+  env = process.env,
+  timeout = 60_000,
+): Promise<RunResult> {
+  const { uid, gid, isBorrowed } = account;
+  // Detached, so that an interactive shell cannot take the terminal.
+  const identity = isBorrowed && { uid, gid, cwd: '/', detached: true };
+  return run(file, args, { ...identity, env, extendEnv: false, stdin: 'ignore', timeout, killSignal: 'SIGKILL' });
+}
+
+/** File work with the user's own rights, so that root neither owns the result nor follows the user's links. */
+export function asAccount<T>({ name, uid, gid, isBorrowed }: Account, work: () => T): T {
+  if (!isBorrowed) return work();
+  const groups = process.getgroups?.() ?? [];
+  joinGroupsOf(name, gid);
+  process.setegid?.(gid);
+  process.seteuid?.(uid);
+  try {
+    return work();
+  } finally {
+    process.seteuid?.(0);
+    process.setegid?.(0);
+    process.setgroups?.(groups);
+  }
+}
+
+/** Gives up root for good. */
+export function become({ name, uid, gid, isBorrowed }: Account): void {
+  if (!isBorrowed) return;
+  joinGroupsOf(name, gid);
+  process.setgid?.(gid);
+  process.setuid?.(uid);
+}
+
+function joinGroupsOf(name: string, gid: number): void {
+  // Missing from Node's type declarations.
+  (process as unknown as { initgroups(user: string, group: number): void }).initgroups(name, gid);
+}
+
+/**
+ * sudo drops the user's folders and PATH. This asks their shell, takes the first and answers with the second.
+ * The shell is interactive because nvm and bun set themselves up in .bashrc.
+ */
+async function adoptEnvironment(account: Account, shell: string): Promise<string> {
+  const { env } = process;
+  const identity = { HOME: account.home, USER: account.name, LOGNAME: account.name };
+  const usual = `${join(account.home, '.local/bin')}:${SYSTEM_PATH}`;
+  const { stdout } = await runAs(
+    account,
+    [shell, '-lic', 'printf "\\0"; env -0'],
+    { ...identity, PATH: usual },
+    10_000,
+  );
+  const theirs = Object.fromEntries(stdout.split('\0').map((entry) => entry.split(/=(.*)/s)));
+  const isRoots = (path: string): boolean => `${path}/`.startsWith(`${userInfo().homedir}/`);
+  for (const name of PLACES) {
+    const value = (!isRoots(env[name] ?? '') && env[name]) || theirs[name];
+    if (value) env[name] = value;
+    else delete env[name];
+  }
+  const given = (env.PATH ?? '').split(':').filter((folder) => !isRoots(folder));
+  delete env.DBUS_SESSION_BUS_ADDRESS;
+  Object.assign(env, identity, { XDG_RUNTIME_DIR: runtimeDirOf(account) });
+  return [theirs.PATH ?? usual, ...given].join(':');
+}
+
+/** The named user, else sudo's caller, else oneself. From here on, HOME and the XDG folders are that user's. */
+export async function adoptAccount(named?: string): Promise<Account> {
+  const [uid = 0, gid = 0] = [process.getuid?.(), process.getgid?.()];
+  const self = attempt(() => userInfo());
+  const own = self?.username ?? String(uid);
+  const wanted = named ?? ((isRoot() && process.env.SUDO_USER) || own);
+  const path = process.env.PATH ?? '';
+  if (wanted === own)
+    return { name: own, uid, gid, home: process.env.HOME || (self?.homedir ?? '/'), path, isBorrowed: false };
+  if (!isRoot()) throw new UserError(`Only root can act for ${wanted}. Run the command with sudo.`);
+  const entry = await run('getent', ['passwd', '--', wanted]);
+  const [name = '', , theirUid, theirGid, , home = '', shell] = entry.stdout.split(':');
+  if (!entry.ok) throw new UserError(`There is no user "${wanted}".`);
+  const account = { name, uid: Number(theirUid), gid: Number(theirGid), home, path, isBorrowed: true };
+  return { ...account, path: await adoptEnvironment(account, shell || '/bin/sh') };
+}

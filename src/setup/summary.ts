@@ -1,0 +1,40 @@
+import { routeFor } from '../act/routes.ts';
+import { noSessionsFound } from '../config/sessions.ts';
+import type { Status } from '../control/status.ts';
+import { emptyState } from '../incident/state.ts';
+import { NOBODY_TO_TELL } from '../lexicon/notices.ts';
+import { attempt } from '../system/files.ts';
+import { entryFile } from '../system/package.ts';
+import { type Account, runAs } from './account.ts';
+import type { Planned } from './save-settings.ts';
+
+/** Which sessions are watched, how they are, and who hears of it. Only the user's own process sees them as a tick does. */
+export async function describeWatch(
+  account: Account,
+  { settings, sessions }: Planned,
+  command: readonly string[] = [process.execPath, entryFile],
+): Promise<string> {
+  if (sessions.length === 0)
+    return `${noSessionsFound(settings)}\nA session is watched from the minute that it appears.`;
+  const { stdout } = await runAs(account, [...command, 'status', '--json']);
+  const rows = attempt((): Status => JSON.parse(stdout))?.sessions ?? [];
+  const stateOf = (name: string): string | undefined => rows.find((row) => row.name === name)?.state;
+  const lines = sessions.map(({ name, settings: own }) => {
+    const route = routeFor(name, settings, sessions, emptyState());
+    const alerts = route
+      ? `alerts go to chat ${route.chatId}${route.topicId ? `, topic ${route.topicId}` : ''}`
+      : NOBODY_TO_TELL;
+    const state = stateOf(name) === 'CLAUDE_DEAD' ? 'not running (CLAUDE_DEAD)' : stateOf(name);
+    return `  ${name}: ${[state, `action ${own.action}`, alerts].filter(Boolean).join('; ')}`;
+  });
+  const idle = sessions.find(({ name }) => stateOf(name) === 'CLAUDE_DEAD');
+  return [
+    `Sessions of ${account.name}:`,
+    ...lines,
+    idle &&
+      `To leave out one that you no longer use, put "ignore = true" under [sessions.${idle.name}] in ${settings.configFile}`,
+    'To see an alert arrive: mcp-watchdog test-alert',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,80 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { WAKE_FILE } from '../act/waker.ts';
+import type { Session } from '../config/sessions.ts';
+import type { Settings } from '../config/settings.ts';
+import { UserError } from '../system/errors.ts';
+import { SYSTEM_PATH } from './account.ts';
+
+export const TIMER = 'mcp-watchdog.timer';
+export const SERVICE = 'mcp-watchdog.service';
+export const PATH_UNIT = 'mcp-watchdog.path';
+export const GUARD = 'mcp-watchdog-guard.service';
+export const BOT = 'mcp-watchdog-bot.service';
+/** What starts a unit comes before it, which is the order to stop them in. */
+export const UNITS = [TIMER, PATH_UNIT, SERVICE, GUARD, BOT];
+
+export interface Layout {
+  templateDir: string;
+  /** Given for system units. */
+  user?: string;
+  node: string;
+  script: string;
+  settings: Pick<Settings, 'configFile' | 'state_dir' | 'metrics_file' | 'path'>;
+  sessions: Pick<Session, 'dir'>[];
+  /** False where there is no user manager, since a restarted session would then inherit the sandbox. */
+  hasSandbox: boolean;
+  hasBot: boolean;
+}
+
+export function watchedFiles({ state_dir }: Layout['settings'], sessions: Layout['sessions']): string[] {
+  return [...sessions.map(({ dir }) => join(dir, 'bot.pid')), join(state_dir, WAKE_FILE)];
+}
+
+function literal(text: string): string {
+  if (/\p{Cc}/u.test(text))
+    throw new UserError(`${JSON.stringify(text)} has a control character, which a unit file cannot hold.`);
+  return text.replaceAll('%', '%%');
+}
+
+function word(text: string): string {
+  return /^[\w/.:=@+-]+$/.test(text) ? text : `"${literal(text).replace(/["\\]/g, '\\$&')}"`;
+}
+
+/** Puts the values in place of each named setting's lines, commented out or not. */
+function fill(template: string, values: Record<string, string[]>): string {
+  return template.replace(/^#?(\w+)=.*\n(?:\1=.*\n)*/gm, (lines, name: string) =>
+    values[name]?.length ? values[name].map((value) => `${name}=${value}\n`).join('') : lines,
+  );
+}
+
+/** The files of systemd/, by name, with this user's paths in them. */
+export function renderUnits(layout: Layout): Record<string, string> {
+  const { user, node, script, settings } = layout;
+  const template = (name: string): string => readFileSync(join(layout.templateDir, name), 'utf8');
+  const path = [...new Set(`${settings.path ?? ''}:${SYSTEM_PATH}`.split(':'))].filter(Boolean).join(':');
+  const common = (variables = {}): Record<string, string[]> => ({
+    User: user ? [literal(user)] : [],
+    Environment: Object.entries({ WATCHDOG_CONFIG: settings.configFile, PATH: path, ...variables }).map((pair) =>
+      word(pair.join('=')),
+    ),
+  });
+  // systemd expands a $ in the arguments, but not in the program's path.
+  const command = (args: string): string[] => [`${word(node)} ${word(script).replaceAll('$', '$$$$')} ${args}`];
+
+  const writable = [settings.state_dir, ...(settings.metrics_file ? [dirname(settings.metrics_file)] : [])];
+  const systemSandbox = fill(template('system-sandbox.conf'), {
+    ReadWritePaths: writable.map((dir) => word(`-${dir}`)),
+  });
+  const service = fill(template(SERVICE), { ...common(), ExecStart: command('tick --recheck') });
+  const bot = { ...common(), ExecStart: command('bot'), WantedBy: user ? ['multi-user.target'] : [] };
+  return {
+    [TIMER]: template(TIMER),
+    [PATH_UNIT]: fill(template(PATH_UNIT), { PathChanged: watchedFiles(settings, layout.sessions).map(literal) }),
+    [SERVICE]: layout.hasSandbox
+      ? `${service}${user ? `\n${systemSandbox}` : ''}`
+      : service.replace(/\n# Sandbox\..*/s, ''),
+    [GUARD]: fill(template(GUARD), common({ STATE: settings.state_dir, NODE: node, SCRIPT: script })),
+    ...(layout.hasBot && { [BOT]: fill(template(BOT), bot) }),
+  };
+}

@@ -1,0 +1,94 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { OWNER_ID } from '../support/bot-api.ts';
+import { MINUTE, setUp } from '../watchdog.ts';
+
+/** A host without systemd, whatever runs the tests. test/systemd has the checks of units. */
+async function setUpDoctor() {
+  const world = await setUp();
+  world.env.PATH = `${dirname(world.writeFile('tools/systemctl', '#!/bin/sh\nexit 1\n', 0o755))}:${world.env.PATH}`;
+  const doctor = async (env) => {
+    const { code, stdout } = await world.run(['doctor'], env);
+    expect(stdout).not.toContain('MadeUp');
+    expect(code, stdout).toBe(stdout.includes('PROBLEM') ? 1 : 0);
+    return stdout;
+  };
+  return { world, doctor };
+}
+
+const fixFor = (output, finding) => new RegExp(`PROBLEM .*${finding}.*\n +To fix: (.*)`).exec(output)?.[1];
+
+test('passes a healthy chain, only asks Telegram, and says first when the tick is overdue', async () => {
+  const { world, doctor } = await setUpDoctor();
+  await world.startSession();
+  expect(await doctor()).toMatch(/^PROBLEM +No tick has run/);
+  await world.tick();
+  const seen = world.api.calls.length;
+  expect(await doctor()).toContain('All is well');
+  expect(
+    world.api.calls
+      .slice(seen)
+      .map(({ method }) => method)
+      .sort(),
+  ).toEqual(['getChat', 'getMe', 'getWebhookInfo']);
+  world.pass(10 * MINUTE);
+  expect(await doctor()).toMatch(/^PROBLEM +The last tick is overdue/);
+});
+
+test('names tokens, owners, programs, scripts and settings that are wrong', async () => {
+  const { world, doctor } = await setUpDoctor();
+  const { bot } = world.addSession('cc');
+  world.addSession('twin', { bot });
+  world.addSession('revoked').bot.revoke();
+  world.addSession('far');
+  world.writeFile('.claude/channels/telegram-empty/.env', '');
+  world.writeFile('.claude/settings.json', '{"enabledPlugins":{"telegram@claude-plugins-official":true}}');
+  world.writeConfig('action = "heal"\npath = "/nowhere"\n[sessions.far]\nchat_id = 42');
+  const output = await doctor();
+  const expected = {
+    'cc and twin have the same token': 'BotFather',
+    'rejects the token of revoked': 'telegram-revoked/.env',
+    'empty has no token': 'TELEGRAM_BOT_TOKEN=',
+    'far cannot reach chat 42': '/start',
+    'tmux is not installed': 'apt install tmux',
+    'start-tg.sh is missing': 'mcp-watchdog install',
+    'steals the poller of cc': '--settings',
+  };
+  for (const [finding, fix] of Object.entries(expected)) expect(fixFor(output, finding), output).toContain(fix);
+  expect(output).toContain(`go to chat ${OWNER_ID}`);
+});
+
+test('its commands mend each .env that the plugin misreads, and loose modes', async () => {
+  const { world, doctor } = await setUpDoctor();
+  const slips = {
+    CRLF: 'K=T\r\n',
+    quotes: 'K="T"\n',
+    export: 'export K=T\n',
+    byte: '\uFEFFK=T\n',
+    spaces: 'K = T # mine\n',
+  };
+  const files = Object.entries(slips).map(([name, text]) => {
+    const { dir, bot } = world.addSession(name);
+    const line = text.replace('T', bot.token).replace('K', 'TELEGRAM_BOT_TOKEN');
+    return { name, token: bot.token, file: world.writeFile(join(dir, '.env'), line) };
+  });
+  chmodSync(files[0].file, 0o644);
+  const output = await doctor();
+  for (const { name, token, file } of files) {
+    execFileSync('sh', ['-c', fixFor(output, `misreads the token in ${file}, because of .*${name}`)]);
+    expect(readFileSync(file, 'utf8')).toBe(`TELEGRAM_BOT_TOKEN=${token}\n`);
+  }
+  execFileSync('sh', ['-c', fixFor(output, 'Other users can open')]);
+  expect(await doctor()).not.toMatch(/misreads|Other users/);
+});
+
+test('an empty host, a session with no owner and a broken configuration are findings', async () => {
+  const { world, doctor } = await setUpDoctor();
+  expect(fixFor(await doctor(), 'No sessions found')).toContain('claude_config_dir');
+  world.addSession('cc', { allowFrom: [] });
+  expect(fixFor(await doctor(), 'cc there is nobody to tell')).toContain('chat_id');
+  world.writeConfig('action = "reboot"');
+  expect(fixFor(await doctor(), 'No tick can run: action .* is "reboot"')).toContain(world.configFile);
+});

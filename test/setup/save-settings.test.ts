@@ -1,0 +1,93 @@
+import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'smol-toml';
+import { afterEach, expect, test, vi } from 'vitest';
+import { planSettings, writeConfig } from '../../src/setup/save-settings.ts';
+import { OWNER_ID } from '../support/bot-api.ts';
+import { setUp } from '../watchdog.ts';
+
+afterEach(() => vi.unstubAllEnvs());
+
+/** Plans with only these variables, saves, and answers with the file's settings. */
+function save(world, env = {}, { action, bot = false, path = '/usr/bin' } = {}) {
+  for (const name of Object.keys(process.env)) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries({ HOME: world.home, ...env })) vi.stubEnv(name, value);
+  const { settings, toml } = planSettings({ path }, action, bot);
+  writeConfig(settings.configFile, toml);
+  return parse(toml);
+}
+
+test('saves the variables, the flag above them, the folders, the proxy and a lasting PATH', async () => {
+  const world = await setUp();
+  world.addSession();
+  const env = {
+    WATCHDOG_ACTION: 'restart',
+    MCP_STALE_THRESHOLD: '10m',
+    XDG_STATE_HOME: '/s',
+    https_proxy: 'http://127.0.0.1:1',
+    NO_PROXY: 'a',
+  };
+  expect(save(world, env, { action: 'HEAL', path: '/x/node_modules/.bin:.:/a:/b:/a' })).toEqual({
+    version: 1,
+    action: 'heal',
+    mcp_stale_threshold: '10m',
+    chat_id: String(OWNER_ID),
+    state_dir: '/s/mcp-watchdog',
+    claude_config_dir: join(world.home, '.claude'),
+    path: '/a:/b',
+    proxy: 'http://127.0.0.1:1',
+    no_proxy: 'a',
+  });
+  expect(statSync(world.configFile).mode & 0o777).toBe(0o600);
+  expect(save(world, {}, { path: '/c:/b' })).toMatchObject({
+    action: 'heal',
+    state_dir: '/s/mcp-watchdog',
+    path: '/c:/b:/a',
+  });
+});
+
+test('keeps what the user wrote, through a link', async () => {
+  const world = await setUp();
+  world.addSession();
+  const mine = '# Mine.\r\nChat_Id = 5 # me\r\nstate_dir = "~/state"\r\n';
+  const target = world.writeFile('dotfiles/w.toml', `\uFEFF${mine}`);
+  const link = join(world.home, 'link.toml');
+  symlinkSync(target, link);
+  save(world, { WATCHDOG_CONFIG: link });
+  expect(readFileSync(target, 'utf8')).toContain(`${mine}version = 1\r\n`);
+  expect(lstatSync(link).isSymbolicLink()).toBe(true);
+});
+
+test('pins each owner apart when they differ, and keeps them when access.json changes', async () => {
+  const world = await setUp();
+  world.addSession('cc', { allowFrom: [1] });
+  world.addSession('cc2', { allowFrom: [2] });
+  const pinned = save(world);
+  expect([pinned.chat_id, pinned.sessions]).toEqual([undefined, { cc: { chat_id: '1' }, cc2: { chat_id: '2' } }]);
+  world.addSession('cc2', { allowFrom: [1] });
+  expect(save(world)).toEqual(pinned);
+
+  world.addSession('cc2', { allowFrom: [2] });
+  world.writeConfig('sessions = { cc = { action = "heal" } }');
+  expect(() => save(world)).toThrow('Write [sessions.cc] as a table of its own');
+});
+
+test('the bot needs a token of its own and an owner, and becomes a session', async () => {
+  const world = await setUp();
+  const env = { WATCHDOG_BOT_TOKEN: world.api.addBot().token, DEFAULT_TOPIC: 'tides' };
+  expect(() => save(world, env, { bot: true })).toThrow(/owner/);
+  const { bot } = world.addSession();
+  expect(() => save(world, {}, { bot: true })).toThrow(/token/i);
+  expect(() => save(world, { WATCHDOG_BOT_TOKEN: bot.token }, { bot: true })).toThrow(/cc/);
+  expect(save(world, env, { bot: true })).toMatchObject({
+    sessions: { bot: { dir: join(world.stateDir, 'bot'), claude: false } },
+    bot: { default_topic: 'tides' },
+  });
+});
+
+test('a wrong action is named', async () => {
+  const world = await setUp();
+  expect(() => save(world, {}, { action: 'reboot' })).toThrow(
+    '--action is "reboot"; it must be one of notify, restart, heal.',
+  );
+});
