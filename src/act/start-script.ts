@@ -33,6 +33,8 @@ function variables({ session: { name, dir, settings }, launch, claude }: Start):
   return {
     PATH: settings.path ?? process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
     ...(claudeDir && { CLAUDE_CONFIG_DIR: claudeDir }),
+    ...(settings.proxy && { HTTPS_PROXY: settings.proxy }),
+    ...(settings.no_proxy && { NO_PROXY: settings.no_proxy }),
     WATCHDOG_SESSION: name,
     WATCHDOG_CHANNEL_DIR: dir,
     WATCHDOG_CWD: launch?.cwd ?? '',
@@ -48,9 +50,12 @@ async function runAsUnit(start: Start, command: string[], waitMs: number): Promi
   // KillMode=process is what lets a tmux server that the script starts live on.
   const properties = ['Type=oneshot', 'KillMode=process', 'SyslogIdentifier=mcp-watchdog'];
   const options = [
-    `--description=mcp-watchdog start script`,
+    '--description=mcp-watchdog start script',
     ...properties.map((property) => `--property=${property}`),
-    ...Object.entries(variables(start)).map(([name, value]) => `--setenv=${name}=${value}`),
+    // A proxy's password stays out of argv: given a bare name, systemd-run (250 and later) takes our own value.
+    ...Object.entries(variables(start)).map(([name, value]) =>
+      name === 'HTTPS_PROXY' && value.includes('@') ? `--setenv=${name}` : `--setenv=${name}=${value}`,
+    ),
   ];
   const unit = `mcp-watchdog-start-${start.session.name.replace(/\W/g, '_').slice(0, 64)}-${Date.now()}`;
   const { ok, timedOut } = await runTransient(unit, options, command, waitMs);

@@ -8,9 +8,9 @@ import { checkHooks, installHooks } from './hooks.ts';
 import { ensureLinger, lingerFix } from './linger.ts';
 import type { Manager, Scope } from './manager.ts';
 import { copiedEntry, copyPackage } from './package-copy.ts';
-import { findPresence, type Presence } from './presence.ts';
+import { findPresence, hasSystemd, type Presence } from './presence.ts';
 import { proveBot, proveTick } from './prove.ts';
-import { linkFromUsualPlace, type Planned, planSettings, writeConfig } from './save-settings.ts';
+import { linkFromUsualPlaces, type Planned, planSettings, writeConfig } from './save-settings.ts';
 import { lastingNode } from './search-path.ts';
 import { describeWatch } from './summary.ts';
 import { isOurUnit, removeUnits, writeUnits } from './unit-files.ts';
@@ -58,7 +58,9 @@ async function saveFiles(
       mkdirSync(state_dir, { recursive: true, mode: 0o700 });
       chmodSync(state_dir, 0o700);
       writeConfig(configFile, toml);
-      linkFromUsualPlace(configFile, account.home);
+      for (const other of linkFromUsualPlaces(configFile)) {
+        changes.say(`Note: the timer will not read ${other}, which a shell without the same variables does.`);
+      }
     }),
   );
   const repairing = [settings, ...sessions.filter(({ hasClaude }) => hasClaude).map((each) => each.settings)].filter(
@@ -105,7 +107,7 @@ export async function install(options: InstallOptions, changes: Changes): Promis
   if (!(await runAs(account, [node, '--version'])).ok) {
     throw new UserError(`${account.name} cannot run ${node}. Run install with a Node that they can.`);
   }
-  if (!changes.isDry && !(await found.system.manager.isRunning())) {
+  if (!changes.isDry && !(await hasSystemd(found))) {
     throw new UserError('systemd is not running here. To tick without it: mcp-watchdog watch');
   }
 

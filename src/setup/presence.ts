@@ -33,6 +33,10 @@ async function presenceIn(manager: Manager): Promise<Presence> {
   return { manager, timer, service, exists: isOurs || isOn || timer.LoadState === 'loaded', isOn, isOurs };
 }
 
+export async function hasSystemd({ user, system }: Record<Scope, Presence>): Promise<boolean> {
+  return (await system.manager.isRunning()) || user.manager.isRunning();
+}
+
 export async function findPresence(account: Account): Promise<Record<Scope, Presence>> {
   const [user, system] = await Promise.all([
     presenceIn(new Manager('user', account)),

@@ -107,11 +107,15 @@ export function writeConfig(file: string, toml: string): void {
   writeAtomically(unlessMissing(() => realpathSync(file)) ?? file, toml);
 }
 
-/** A shell without the variable that named this file, such as cron's, looks in the usual place. */
-export function linkFromUsualPlace(file: string, home: string): void {
-  const usual = configFileFor({ HOME: home });
-  if (existsSync(usual)) return;
-  mkdirSync(dirname(usual), { recursive: true, mode: 0o700 });
-  rmSync(usual, { force: true });
-  symlinkSync(file, usual);
+/** A shell without the variable that named this file looks elsewhere. Answers with the places that hold another file. */
+export function linkFromUsualPlaces(file: string): string[] {
+  const { HOME, XDG_CONFIG_HOME } = process.env;
+  const places = [...new Set([configFileFor({ HOME }), configFileFor({ HOME, XDG_CONFIG_HOME })])];
+  for (const place of places) {
+    if (existsSync(place)) continue;
+    mkdirSync(dirname(place), { recursive: true, mode: 0o700 });
+    rmSync(place, { force: true });
+    symlinkSync(file, place);
+  }
+  return places.filter((place) => realpathSync(place) !== realpathSync(file));
 }

@@ -34,7 +34,7 @@ describe.each(SCOPES)('install of %s units', (scope) => {
       `MCP_STALE_THRESHOLD=900 mcp-watchdog install --hooks --action heal ${scope === 'system' ? '--system' : ''}`,
     );
     const [installed, config] = [await files(box), await box.sh(`cat ${box.configFile}`)];
-    await box.install();
+    for (let again = 0; again < 4; again++) await box.install();
     expect([await files(box), await box.sh(`cat ${box.configFile}`)]).toEqual([installed, config]);
     expect(config).toMatch(/mcp_stale_threshold = "900"/);
     expect(config).toMatch(/path = "\/tmp\/world-\w+\/stand-in\/bin:/);

@@ -85,6 +85,18 @@ test('the sandbox does not blind a watchdog of root, nor keep it from its metric
   expect(await box.journal('-t mcp-watchdog -p warning')).toBe('');
 });
 
+test('a start script gets the saved PATH and proxy, and its failure is told', async () => {
+  const box = await bootWithSession();
+  await box.sh(
+    `mkdir bin; echo 'echo "$1 $HTTPS_PROXY $PATH" > seen; echo no such luck >&2; exit 7' > bin/start-tg.sh`,
+  );
+  await box.sh('HTTPS_PROXY=http://me:pass@127.0.0.1:9 mcp-watchdog install --action restart');
+  await box.inside(({ sessions, signal }) => signal(sessions.cc.pollerPid, 'SIGKILL'));
+  expect(await box.message('The restart failed')).toContain('journalctl -t mcp-watchdog');
+  expect(await box.sh('cat seen')).toMatch(/^cc http:\/\/me:pass@127.0.0.1:9 \/tmp\/world-/);
+  expect(await box.journal()).toContain('no such luck');
+});
+
 describe('the shipped files, copied by hand', () => {
   async function copyUnits(box, edit = '') {
     const settings = `telegram_api = "${box.env.WATCHDOG_TELEGRAM_API}"\naction = "restart"\npath = "${box.env.PATH}"`;

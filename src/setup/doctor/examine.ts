@@ -9,7 +9,7 @@ import { peekState } from '../../store/ledger.ts';
 import { describeError } from '../../system/errors.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
-import { findPresence } from '../presence.ts';
+import { findPresence, hasSystemd } from '../presence.ts';
 import { checkEnvFile, checkTheft } from './channels.ts';
 import { checkModes, checkPrograms, checkStartScripts } from './files.ts';
 import { type Finding, orWell } from './finding.ts';
@@ -70,7 +70,7 @@ function checkProgressHooks({ claude_config_dir }: Settings): Finding[] {
 export async function examine(user?: string): Promise<Finding[]> {
   const account = await adoptAccount(user);
   const found = await findPresence(account);
-  const hasSystemd = await found.system.manager.isRunning();
+  const usesSystemd = await hasSystemd(found);
   become(account);
   let settings: Settings;
   let state: State;
@@ -84,12 +84,12 @@ export async function examine(user?: string): Promise<Finding[]> {
       text: `No tick can run: ${describeError(error)}`,
       fix: `correct that; the settings are in ${configFileFor(process.env)}`,
     };
-    return [broken, ...(hasSystemd ? await checkUnits(found) : [])];
+    return [broken, ...(usesSystemd ? await checkUnits(found) : [])];
   }
 
   const [status, units, tokens, owners] = await Promise.all([
     readStatus(settings),
-    hasSystemd
+    usesSystemd
       ? checkUnits(found, { settings, sessions })
       : [{ text: 'systemd is not running here, so no unit was checked.' }],
     checkTokens(settings, sessions),
@@ -97,9 +97,9 @@ export async function examine(user?: string): Promise<Finding[]> {
   ]);
   const install = `${found.system.exists ? 'sudo ' : ''}mcp-watchdog install`;
   return [
-    ...checkTicks(status, state, hasSystemd ? install : 'mcp-watchdog watch'),
+    ...checkTicks(status, state, usesSystemd ? install : 'mcp-watchdog watch'),
     ...units,
-    ...checkPrograms(settings, sessions, hasSystemd),
+    ...checkPrograms(settings, sessions, usesSystemd),
     ...checkStartScripts(sessions, install),
     ...checkSessions(status, settings),
     ...tokens,
