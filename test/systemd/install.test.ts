@@ -164,3 +164,17 @@ test.each(SCOPES)('install --bot runs the bot as a %s unit, from the copy, and w
   expect(await box.systemctl('show -P ActiveState mcp-watchdog-bot.service')).toBe('inactive');
   expect(await box.sh(`cat ${box.configFile}`)).not.toContain('sessions.bot');
 });
+
+test.each(SCOPES)('%s units come up by themselves when their systemd starts', async (scope) => {
+  const box = await bootWithSession({ scope });
+  await box.install();
+  await box.systemctl('stop mcp-watchdog.timer');
+  // The box cannot reboot, so the system starts its default target anew.
+  await box.root(
+    scope === 'user'
+      ? 'systemctl restart user@1000.service'
+      : 'systemctl stop timers.target; systemctl start default.target',
+  );
+  expect(await box.systemctl('is-active mcp-watchdog.timer mcp-watchdog.path')).toBe('active\nactive');
+  expect(await box.journal('')).not.toContain('ordering cycle');
+});
