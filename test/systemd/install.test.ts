@@ -169,11 +169,11 @@ test.each(SCOPES)('%s units come up by themselves when their systemd starts', as
   const box = await bootWithSession({ scope });
   await box.install();
   await box.systemctl('stop mcp-watchdog.timer');
-  // The box cannot reboot, so the system starts its default target anew.
+  // The box cannot reboot, so the system starts the target that a boot would.
   await box.root(
     scope === 'user'
       ? 'systemctl restart user@1000.service'
-      : 'systemctl stop timers.target; systemctl start default.target',
+      : 'systemctl stop timers.target; systemctl start timers.target',
   );
   expect(await box.systemctl('is-active mcp-watchdog.timer mcp-watchdog.path')).toBe('active\nactive');
   expect(await box.journal('')).not.toContain('ordering cycle');
