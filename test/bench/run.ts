@@ -1,0 +1,22 @@
+// Usage: npm run bench [-- part...]. Prints a Markdown table, and exits 1 when a target is missed.
+import { cpus } from 'node:os';
+
+const PARTS = {
+  tick: async () => (await import('./tick.ts')).benchTick(),
+  scale: async () => (await import('./tick.ts')).benchScale(),
+  monit: async () => (await import('./monit.ts')).benchMonit(),
+  hook: async () => (await import('./hook.ts')).benchHook(),
+  mcp: async () => (await import('./mcp.ts')).benchMcp(),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (names.some((name) => !(name in PARTS))) throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
+console.log(
+  `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n\n| what | measured | target |\n| --- | --- | --- |`,
+);
+for (const name of names) {
+  for (const { what, measured, target, ok } of await PARTS[name]()) {
+    console.log(`| ${what} | ${measured} | ${target}${ok ? '' : ' **missed**'} |`);
+    if (!ok) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,146 @@
+import { spawn } from 'node:child_process';
+import { appendFileSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CLI_PATH } from '../support/cli.ts';
+import { createWorld, signal } from '../support/world.ts';
+import { againstBareNode, costOf, type Figure } from './measure.ts';
+
+const TICK = [CLI_PATH, 'tick', '--recheck'];
+const atMost = (what: string, measured: string, value: number, most: number, unit: string): Figure => ({
+  what,
+  measured,
+  target: `at most ${most}${unit}`,
+  ok: value <= most,
+});
+
+async function startBench() {
+  const world = await createWorld();
+  const bare = world.writeFile('empty.cjs', '');
+  const sessions = [];
+  const stateFile = join(world.stateDir, 'mcp-watchdog-state.json');
+  const dueSlowBeat = () =>
+    writeFileSync(stateFile, readFileSync(stateFile, 'utf8').replace(/"thoroughAt":\d+/, '"thoroughAt":0'));
+  return {
+    world,
+    sessions,
+    dueSlowBeat,
+    time: (args, options?) => againstBareNode(bare, args, world.env, options),
+    async growTo(count: number, transcriptBytes = 0) {
+      while (sessions.length < count) {
+        const session = await world.startSession(`s${sessions.length}`);
+        session.transcript.prompt();
+        if (transcriptBytes) truncateSync(session.transcript.path, transcriptBytes);
+        appendFileSync(session.transcript.path, '\n');
+        for (let turn = 0; turn < 100; turn++) session.transcript.answer('word '.repeat(200));
+        sessions.push(session);
+      }
+      await world.run(['tick']);
+    },
+    async peakMiB(): Promise<number> {
+      const reporter = world.writeFile(
+        'peak.cjs',
+        "process.on('exit', () => require('fs').writeSync(1, /VmHWM:\\s*(\\d+)/.exec(require('fs').readFileSync('/proc/self/status', 'utf8'))[1]));",
+      );
+      return Number((await world.run(TICK.slice(1), { NODE_OPTIONS: `--require=${reporter}` })).stdout) / 1024;
+    },
+  };
+}
+
+async function fourSessions(bench): Promise<Figure[]> {
+  await bench.growTo(4);
+  const usual = await bench.time(TICK);
+  const peak = await bench.peakMiB();
+  const slow = await bench.time(TICK, { before: bench.dueSlowBeat });
+  const hourly = (4 * usual.ratio + slow.ratio) / 5;
+  return [
+    atMost('healthy tick, 4 sessions: CPU', usual.text, usual.ratio, 3, 'x'),
+    atMost('the same: peak memory', `${peak.toFixed(0)} MiB`, peak, 55, ' MiB'),
+    atMost('the same, over an hour', `${hourly.toFixed(2)}x; every fifth tick ${slow.text}`, hourly, 4, 'x'),
+  ];
+}
+
+async function commands({ world, time }): Promise<Figure[]> {
+  const YEAR = 365 * 86_400_000;
+  const count = 3650;
+  const lines = Array.from({ length: count }, (_, at) => {
+    const from = Math.round(Date.now() - YEAR + (at * YEAR) / count);
+    const detail = 'The Telegram poller (pid 4121) is gone. Claude is still running.';
+    return JSON.stringify({
+      version: 1,
+      subject: `s${at % 4}`,
+      id: String(at),
+      from,
+      to: from + 9000,
+      faults: ['PLUGIN_DEAD'],
+      detail,
+      repairs: [{ step: 'reconnect', ok: true }],
+    });
+  });
+  world.writeFile(join(world.stateDir, 'mcp-watchdog-history.jsonl'), lines.join('\n'));
+  const figures = [];
+  for (const [args, note] of [
+    ['status', ', 4 sessions'],
+    ['history --since 365d', `, ${count} incidents`],
+    ['--help', ''],
+  ]) {
+    const { wall, text } = await time([CLI_PATH, ...args.split(' ')], { rounds: 11 });
+    figures.push(atMost(`\`${args}\`${note}`, `${wall.toFixed(0)} ms; CPU ${text}`, wall, 200, ' ms'));
+  }
+  return figures;
+}
+
+async function hundredSessions(bench): Promise<Figure[]> {
+  const { world, sessions } = bench;
+  spawn('bash', ['-c', 'for _ in {1..3000}; do sleep 900 & done; wait'], { env: world.env, stdio: 'ignore' });
+  await bench.growTo(10, 2 ** 30);
+  const ten = await bench.time(TICK, { rounds: 7 });
+  await bench.growTo(100, 2 ** 30);
+  const hundred = await bench.time(TICK, { rounds: 7 });
+  const slow = await bench.time(TICK, { rounds: 7, before: bench.dueSlowBeat });
+  bench.dueSlowBeat();
+  const peak = await bench.peakMiB();
+  const first = await costOf(TICK, { ...world.env, WATCHDOG_STATE_DIR: join(world.home, 'fresh') });
+
+  for (const session of sessions) await signal(session.pollerPid, 'SIGKILL');
+  await world.run(['tick']);
+  bench.dueSlowBeat();
+  world.api.fail({ with: 'hang' });
+  const hung = await costOf(TICK, world.env);
+  world.api.clearFailures();
+  await world.run(['tick']);
+  const told = world.api.sent.flatMap(({ text }) => text.match(/PLUGIN_DEAD/g) ?? []).length;
+  const growth = hundred.cpu / ten.cpu;
+  return [
+    atMost(
+      '100 sessions, 3,000 other processes, 1 GB transcripts',
+      `${hundred.wall.toFixed(0)} ms; CPU ${hundred.text}`,
+      hundred.wall,
+      1000,
+      ' ms',
+    ),
+    atMost('the same, every fifth tick', `${slow.wall.toFixed(0)} ms`, slow.wall, 1000, ' ms'),
+    atMost('the same, peak memory of that tick', `${peak.toFixed(0)} MiB`, peak, 100, ' MiB'),
+    atMost('the same, the first tick ever', `${first.wall.toFixed(0)} ms`, first.wall, 1000, ' ms'),
+    atMost('CPU from 10 sessions to 100', `${growth.toFixed(1)}x`, growth, 10, 'x'),
+    {
+      what: '100 dead pollers, Telegram hanging',
+      measured: `${(hung.wall / 1000).toFixed(1)} s; ${told} of 100 told after`,
+      target: 'within 45 s, nothing lost',
+      ok: hung.wall <= 45_000 && told === 100,
+    },
+  ];
+}
+
+async function inWorld(...parts): Promise<Figure[]> {
+  const bench = await startBench();
+  try {
+    const figures = [];
+    for (const part of parts) figures.push(...(await part(bench)));
+    return figures;
+  } finally {
+    await bench.world.cleanup();
+  }
+}
+
+export const benchTick = () => inWorld(fourSessions, commands);
+export const benchScale = () => inWorld(hundredSessions);
