@@ -33,11 +33,13 @@ export function settingsIn(env: Environment): Record<string, string> {
 /** Keys ignore letter case; session names keep theirs. */
 function lowerKeys(table: unknown, holdsNames = false): unknown {
   if (typeof table !== 'object' || table === null || Array.isArray(table) || table instanceof Date) return table;
-  return Object.fromEntries(
-    Object.entries(table).map(([key, value]) =>
-      holdsNames ? [key, lowerKeys(value)] : [key.toLowerCase(), lowerKeys(value, key.toLowerCase() === 'sessions')],
-    ),
-  );
+  const lowered = new Map<string, unknown>();
+  for (const [typed, value] of Object.entries(table)) {
+    const key = holdsNames ? typed : typed.toLowerCase();
+    if (lowered.has(key)) throw new Error(`"${key}" is there twice, in different letter case; keep one spelling`);
+    lowered.set(key, lowerKeys(value, !holdsNames && key === 'sessions'));
+  }
+  return Object.fromEntries(lowered);
 }
 
 /** The file as TOML, unchecked; undefined when there is none. */

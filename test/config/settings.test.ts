@@ -73,6 +73,7 @@ test.each([
   ],
   [{ [CONFIG]: 'sessions = 5' }, {}, /^sessions in .* is 5; it must be .*table/],
   [{ [CONFIG]: '\nbot_token = 1:hush' }, {}, /^(?!.*hush).*config.toml, line 2: /s],
+  [{ [CONFIG]: '[Bot]\nowners = [1]\n[bot.tasks.x]' }, {}, /config.toml: "bot" is there twice/],
   [{ [CONFIG]: 'version = 2' }, {}, /^version in .* is 2/],
 ])('%j with %j is refused by name', (files, env, message) => {
   expect(() => load(files, env)).toThrow(message);
