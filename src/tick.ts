@@ -2,7 +2,6 @@ import { hostname } from 'node:os';
 import type { Context } from './act/context.ts';
 import { deliver } from './act/deliver.ts';
 import { announceReturn } from './act/guard.ts';
-import { runRepairs } from './act/repair.ts';
 import { report } from './act/report.ts';
 import type { Settings } from './config/settings.ts';
 import { type Decision, decide } from './incident/decide.ts';
@@ -48,7 +47,10 @@ export async function tick(run: Run, ledger: Ledger): Promise<Tick> {
   const context: Context = { ...run, sessions: seen.sessions, ledger };
   announceReturn(context);
   // Side by side, so that a slow Telegram does not delay the repair.
-  await Promise.all([deliver(context, run.tried), runRepairs(context, repairs, seen.host.strays)]);
+  const repairing =
+    repairs.length > 0 &&
+    import('./act/repair.ts').then(({ runRepairs }) => runRepairs(context, repairs, seen.host.strays));
+  await Promise.all([deliver(context, run.tried), repairing]);
   await deliver(context, run.tried);
   await report(context);
   ledger.save();

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 const [name, ...args] = process.argv.slice(2);
 
 // What runs all day skips the argument parser, which would cost it a third of a Node start.

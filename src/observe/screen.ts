@@ -8,7 +8,9 @@ const START_UP_DIALOGS: Record<string, RegExp> = {
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal escapes are what is being read
 const ESCAPE = /(\x1b\[[\d;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))/;
-const RULE = /^\s*─{4}.*─\s*$/;
+// Escapes for ─ and ❯: one such character in a regular expression would double the bundle's size in memory.
+const RULE = /^\s*\u2500{4}.*\u2500\s*$/;
+const PROMPT = /^[\u276f>](\s|$)/;
 const PROMPT_WIDTH = 2;
 
 /** The screen's lines, with dim text blanked when asked. Styles carry over from line to line. */
@@ -33,7 +35,7 @@ export function readInputLine(screen: string, cursorColumn?: number): string | u
   const lines = toLines(screen, false);
   const row = lines.findLastIndex((line) => RULE.test(line)) - 1;
   const line = lines[row] ?? '';
-  if (!/^[❯>](\s|$)/.test(line) || !RULE.test(lines[row - 1] ?? '')) return undefined;
+  if (!PROMPT.test(line) || !RULE.test(lines[row - 1] ?? '')) return undefined;
   const typed = (toLines(screen, true)[row] ?? '').slice(PROMPT_WIDTH).trim();
   // The cursor is drawn on a placeholder's first letter, which is therefore not dim like the rest.
   const isCursorOnPlaceholder =

@@ -59,7 +59,7 @@ export function parseJson<T>(text: string | undefined, shape: z.ZodMiniType<T>):
 }
 
 /** Readers see the old content or the new, even after a crash or a power cut. */
-export function writeAtomically(path: string, content: string, mode = 0o600): void {
+export function writeAtomically(path: string, content: string | Buffer, mode = 0o600): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
     writeFileSync(temporary, content, { mode, flush: true });

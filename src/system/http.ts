@@ -18,9 +18,10 @@ type Undici = typeof import('undici');
 let client: Promise<{ undici: Undici; dispatcher: Dispatcher }> | undefined;
 
 async function loadClient(): Promise<{ undici: Undici; dispatcher: Dispatcher }> {
+  const [undici, v8] = await Promise.all([import('undici'), import('node:v8')]);
   // Optimising undici's WebAssembly parser would double the cost of a run that makes a few requests.
-  (await import('node:v8')).setFlagsFromString('--liftoff-only');
-  const undici = await import('undici');
+  // Set last, because a changed flag voids the code cache of whatever is loaded afterwards.
+  v8.setFlagsFromString('--liftoff-only');
   return { undici, dispatcher: new undici.EnvHttpProxyAgent() };
 }
 

@@ -116,7 +116,5 @@ test('watch wakes when a poller dies, and stops on SIGTERM', async () => {
 });
 
 test('the tick’s bundle holds neither SQLite nor the MCP SDK', () => {
-  expect(readFileSync('dist/run-tick.cjs', 'utf8')).not.toMatch(
-    /photostructure|modelcontextprotocol|src\/(bridge|bot)\//,
-  );
+  expect(readFileSync('dist/cli-run-tick.cjs', 'utf8')).not.toMatch(/photostructure|jsonrpc|getUpdates/);
 });
