@@ -27,6 +27,8 @@ export interface FreshLook {
   seen: Snapshot;
   verdict: Verdict;
   launch?: Launch;
+  /** Its claude only happened to start the plugin, and is not ours to type into or to stop. */
+  isBystander: boolean;
 }
 
 /** Starting many claudes at once could starve them all. */
@@ -51,6 +53,7 @@ export async function lookAgain({ settings, sessions, ledger }: Context, name: s
     seen,
     verdict: diagnose(seen),
     launch: sight.launches[name] ?? attempt(() => readLaunches(ledger.dir)[name]),
+    isBystander: !sight.launches[name],
   };
 }
 
@@ -74,11 +77,11 @@ async function attemptRepair(
 /** Undefined when it worked. */
 export async function tryReconnect(
   context: Context,
-  { seen, launch }: FreshLook,
+  { seen, launch, isBystander }: FreshLook,
   byHand?: boolean,
 ): Promise<Refusal | undefined> {
   const { claude, session } = seen;
-  if (!claude || !launch) return { reason: REPAIR_PROBLEMS.noPane };
+  if (!claude || !launch || isBystander) return { reason: REPAIR_PROBLEMS.noPane };
   const pane = await paneForTyping(claude);
   if ('reason' in pane) return pane;
   const reason = await attemptRepair(context, session.name, { step: 'reconnect', byHand }, async () => {
@@ -91,8 +94,13 @@ export async function tryReconnect(
 }
 
 /** Saves the pane, then runs the start script. Answers with the problem, if there was one. */
-export function restart(context: Context, { seen, launch }: FreshLook, byHand?: boolean): Promise<string | undefined> {
-  const { session, claude } = seen;
+export function restart(
+  context: Context,
+  { seen, launch, isBystander }: FreshLook,
+  byHand?: boolean,
+): Promise<string | undefined> {
+  const { session } = seen;
+  const claude = isBystander ? undefined : seen.claude;
   return attemptRepair(
     context,
     session.name,

@@ -56,7 +56,11 @@ export const flag: z.ZodMiniType<boolean> = setting('true or false', (value) =>
   /^(true|yes|on|1)$/i.test(value) ? true : /^(false|no|off|0)$/i.test(value) ? false : undefined,
 );
 export const url: z.ZodMiniType<string> = setting('an http:// or https:// address', (value) =>
-  /^https?:\/\//i.test(value) && URL.canParse(value) ? value.replace(/\/+$/, '') : undefined,
+  /^https?:\/\//i.test(value) && URL.canParse(value) ? value : undefined,
+);
+export const baseUrl: z.ZodMiniType<string> = z.pipe(
+  url,
+  z.transform((value) => value.replace(/\/+$/, '')),
 );
 /** Never relative: a timer and a terminal run in different folders. */
 export const absolutePath: z.ZodMiniType<string> = setting('an absolute path, or one that starts with ~/', (value) =>

@@ -33,6 +33,7 @@ export function diagnose(seen: Snapshot): Verdict {
       detail: say.healthy(seen),
       conversationId: seen.claude?.conversationId,
       limitHasReset: limitHasReset(seen),
+      keepsMessages: !seen.session.hasClaude,
     }
   );
 }

@@ -37,6 +37,8 @@ export interface Healthy {
   detail: string;
   conversationId?: string;
   limitHasReset?: boolean;
+  /** Its poller stores what it fetches, so an outage loses nothing. */
+  keepsMessages?: boolean;
 }
 
 export type Verdict = Healthy | Doubt | Faulty;

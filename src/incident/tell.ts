@@ -96,7 +96,7 @@ export function tellEnd(step: Step, incident: Incident, verdict: Healthy): void 
     since,
     faults,
     repairs,
-    mayHaveLost: faults.some((fault) => FAULTS[fault].losesMessages),
+    mayHaveLost: !verdict.keepsMessages && faults.some((fault) => FAULTS[fault].losesMessages),
   };
   if (told.some((fault) => FAULTS[fault].ending !== 'untold')) {
     post(state, {

@@ -133,7 +133,8 @@ export const watchdogBack = (host: string): string => `✅ mcp-watchdog is back:
 export const testAlert = (names: string[], host: string): string =>
   `🔔 Test from mcp-watchdog on ${host}\nAlerts for ${clip(names.map(label).join(' '), 1000)} will arrive here.`;
 
-export const NOBODY_TO_TELL = 'nobody to tell: chat_id is not set, and access.json is missing, is not valid JSON or allows no one';
+export const NOBODY_TO_TELL =
+  'nobody to tell: chat_id is not set, and access.json is missing, is not valid JSON or allows no one';
 
 export const REPAIR_PROBLEMS = {
   noPane: 'claude does not run in a tmux pane',

@@ -45,6 +45,11 @@ export function flagsToRepeat(args: string[]): string[] {
     .flat();
 }
 
+export function resumedConversation(args: string[]): string | undefined {
+  const [flag = '', value] = groupFlags(args).find(([each = '']) => /^(-r|--resume)(=|$)/.test(each)) ?? [];
+  return value ?? flag.split('=')[1];
+}
+
 /** Such as `plugin:telegram@claude-plugins-official`. */
 export function telegramChannel(args: string[]): string | undefined {
   return groupFlags(args)

@@ -22,6 +22,7 @@ export interface Candidate extends ClaudeProcess {
 
 /** claude, the plugin's wrapper, perhaps a shell, the poller. */
 const LEVELS_TO_POLLER = 3;
+const PASSING = /^(-p|--print|mcp|plugin|doctor)$/;
 
 const realPath = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
 export const showsFlags = (claude: ClaudeProcess): boolean => telegramChannel(claude.args) !== undefined;
@@ -80,15 +81,15 @@ export function ownClaude(session: Session, clues: Clues): ClaudeProcess | undef
   const flagged = holderShowsFlags ? holder : here.find(showsFlags);
   if (flagged || remembered) return flagged ?? remembered;
 
-  // Older CLIs overwrite their argv. Once this session's claude has shown its flags, one without is somebody else.
-  if (!memory.claude?.showsFlags) {
-    const isOverwritten = ({ args, namesDir }: Candidate): boolean =>
-      args.every((arg) => arg === '') && (namesDir || args.length > 0);
-    const unflagged = holder ?? here.find(isOverwritten);
-    if (unflagged) return unflagged;
-  }
+  // Older CLIs overwrite their argv, leaving padding. Apart from that, a session that has once shown its flags always
+  // does, and a claude without them is a bystander that started the plugin as every claude does.
+  const isBare = ({ args }: ClaudeProcess): boolean => args.every((arg) => arg === '');
+  const isPadded = (claude: ClaudeProcess): boolean => isBare(claude) && claude.args.length > 0;
+  const mayHideFlags = !memory.claude?.showsFlags;
+  if (holder && (isPadded(holder) || (mayHideFlags && !holder.args.some((arg) => PASSING.test(arg))))) return holder;
+  const unflagged = mayHideFlags && here.find((each) => isPadded(each) || (isBare(each) && each.namesDir));
+  if (unflagged) return unflagged;
   const hidden = ours.find((candidate) => candidate.dir === undefined && showsFlags(candidate));
   if (hidden) throw new Error(`may not read /proc/${hidden.pid}/environ, so cannot tell whose claude that is`);
-  // A session restarted with other flags still has its claude, if that holds the poller and is not a passing command.
-  return holder?.args.some((arg) => /^(-p|--print|mcp|plugin|doctor)$/.test(arg)) ? undefined : holder;
+  return undefined;
 }

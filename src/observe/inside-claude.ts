@@ -5,8 +5,8 @@ import type { Session } from '../config/sessions.ts';
 import { type Clock, toWall } from '../incident/state.ts';
 import type { Launch } from '../store/launches.ts';
 import { attempt, listFolder } from '../system/files.ts';
-import type { ClaudeProcess } from './claude.ts';
-import { flagsToRepeat, serverName } from './claude-argv.ts';
+import { type ClaudeProcess, showsFlags } from './claude.ts';
+import { flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
 import { anchor, startedAt } from './clock.ts';
 import { failureCachedUntil, findMcpLog, readChannelSkip } from './mcp-log.ts';
 import type { SessionMemory } from './memory.ts';
@@ -18,7 +18,8 @@ import type { Snapshot } from './snapshot.ts';
 import { followTranscript } from './transcript.ts';
 
 export interface Inside extends Pick<Snapshot, 'claude' | 'conversation' | 'queuedSince'> {
-  launch: Launch;
+  /** Absent for a claude that was never meant to be the session's. */
+  launch?: Launch;
 }
 
 /** Claude Code cuts a longer folder name here, and adds a hash. */
@@ -69,6 +70,18 @@ export async function lookInsideClaude(
   memory.queued = anchor(memory.queued, firstQueued && Math.max(firstQueued, registry?.statusUpdatedAt ?? 0), clock);
   const pane = poller || registry || isStopped(claude) ? undefined : await readPane(claude);
 
+  const channelSkipped = mcpLog && attempt(() => readChannelSkip(mcpLog, startWall));
+  // There is no transcript before the first input, and --resume fails without one.
+  const resumable = conversation && existsSync(conversation.file) ? sessionId : undefined;
+  const launch = {
+    cwd,
+    conversation: sessionId ? resumable : resumedConversation(claude.args),
+    flags: flagsToRepeat(claude.args),
+    server,
+    claudeConfigDir: env.CLAUDE_CONFIG_DIR,
+    pane: paneAddress(env),
+  };
+
   return {
     claude: {
       ...claude,
@@ -77,19 +90,11 @@ export async function lookInsideClaude(
       waitingSince: memory.waiting?.at,
       conversationId: sessionId,
       dialog: pane && findStartUpDialog(pane.screen),
-      channelSkipped: mcpLog && attempt(() => readChannelSkip(mcpLog, startWall)),
+      channelSkipped,
       failureCachedUntil: poller ? undefined : failureCachedUntil(claudeDir, server, clock.wall),
     },
     conversation,
     queuedSince: memory.queued?.at,
-    launch: {
-      cwd,
-      // There is no transcript before the first input, and --resume fails without one.
-      conversation: conversation && existsSync(conversation.file) ? sessionId : undefined,
-      flags: flagsToRepeat(claude.args),
-      server,
-      claudeConfigDir: env.CLAUDE_CONFIG_DIR,
-      pane: paneAddress(env),
-    },
+    launch: channelSkipped !== undefined && !showsFlags(claude) ? undefined : launch,
   };
 }

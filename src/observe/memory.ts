@@ -55,7 +55,8 @@ export const Memory = z.object({
   thoroughAt: maybeNumber,
   /** Silence counts from here: the last boot, resume, clock step or Telegram outage. */
   countFrom: maybeNumber,
-  telegramDown: yes,
+  /** A request went unanswered, and only asking about every bot tells an outage from one bot's trouble. */
+  askAll: yes,
   lowMemory: yes,
   hadStrays: yes,
 });

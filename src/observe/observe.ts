@@ -170,11 +170,11 @@ export async function observe(
         )
       : [],
     memory: attempt(() => readHostMemory(memory.lowMemory ?? false)),
-    telegram: await askAboutBots(snapshots, memory, Boolean(thorough || memory.telegramDown)),
+    telegram: await askAboutBots(snapshots, memory, Boolean(thorough || memory.askAll)),
   };
   if (host.telegram?.down) memory.countFrom = clock.now;
   Object.assign(memory, {
-    telegramDown: host.telegram?.down,
+    askAll: snapshots.some(({ bot }) => bot?.kind === 'unreachable'),
     lowMemory: host.memory?.isLow,
     hadStrays: host.strays.length > 0,
   });

@@ -94,7 +94,7 @@ test('the owner is the id that all share, else each session’s own, and nobody 
 
 test('ntfy and then a webhook take over when Telegram does not answer', async () => {
   const [ntfy, hook] = [await startSink(), await startSink()];
-  const config = `ntfy_url = "${ntfy.url}/base/my-topic"\nntfy_token = "tk"\nwebhook_url = "${hook.url}/in"`;
+  const config = `ntfy_url = "${ntfy.url}/base/my-topic"\nntfy_token = "tk"\nwebhook_url = "${hook.url}/in/"`;
   const { world } = await withDeadSessions(['cc'], config);
   await world.api.goDown();
   ntfy.status = 500;
@@ -105,6 +105,7 @@ test('ntfy and then a webhook take over when Telegram does not answer', async ()
     message: expect.stringContaining('CLAUDE_DEAD'),
   });
   expect(JSON.parse(hook.requests[0].body).notices).toMatchObject([{ session: 'cc', fault: 'CLAUDE_DEAD' }]);
+  expect(hook.requests[0].path).toBe('/in/');
   await world.api.comeBack();
   await world.tick();
   expect([world.told(), world.hasMarker(), hook.requests.length]).toEqual([[], true, 1]);

@@ -163,3 +163,35 @@ test('the script gets the saved PATH and no secret, and its budget holds until r
   await world.tick();
   expect(restarts()).toHaveLength(4);
 });
+
+test('a plain claude that holds the poller is neither taken for the dead one, nor stopped, nor resumed', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  cc.transcript.answer();
+  await world.tick();
+  const own = cc.claude;
+  await signal(own.pid, 'SIGKILL');
+  const bystander = await cc.start({ args: [] });
+  cc.transcript.answer();
+  world.useShippedScript();
+  await world.tick(2, { WATCHDOG_ACTION: 'restart' });
+  await waitFor(() => cc.launches.length === 3);
+  expect([world.told(), isAlive(bystander.pid), cc.claude.sessionId]).toEqual([
+    ['🔴 [cc] CLAUDE_DEAD'],
+    true,
+    own.sessionId,
+  ]);
+});
+
+test('a restart that stalls before its conversation is open does not forget it', async () => {
+  const world = await setUp();
+  const cc = world.addSession('cc', { dialog: 'trust' });
+  const id = 'earlier-conversation';
+  world.writeFile(`.claude/projects/${cc.cwd.replace(/\W|_/g, '-')}/${id}.jsonl`, '');
+  await cc.start({ args: ['--resume', id, '--channels', 'plugin:telegram@x'] });
+  await world.tick();
+  await signal(cc.claude.pid, 'SIGKILL');
+  world.useScript('echo "$WATCHDOG_CONVERSATION_ID" > ~/resumed');
+  await world.run(['restart', 'cc']);
+  expect(readFileSync(join(world.home, 'resumed'), 'utf8')).toBe(`${id}\n`);
+});

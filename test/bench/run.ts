@@ -7,6 +7,7 @@ const PARTS = {
   monit: async () => (await import('./monit.ts')).benchMonit(),
   hook: async () => (await import('./hook.ts')).benchHook(),
   mcp: async () => (await import('./mcp.ts')).benchMcp(),
+  bot: async () => (await import('./bot.ts')).benchBot(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
