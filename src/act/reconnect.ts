@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../config/duration.ts';
+import { SECOND } from '../config/duration.ts';
 import { REPAIR_PROBLEMS as PROBLEMS } from '../lexicon/notices.ts';
 import { claudeAbove } from '../observe/claude.ts';
 import { type Pane, readPane, tmux } from '../observe/pane.ts';
@@ -10,28 +10,24 @@ import type { Claude, Snapshot } from '../observe/snapshot.ts';
 import { readSockets } from '../observe/sockets.ts';
 import { attempt } from '../system/files.ts';
 import { until } from '../system/wait.ts';
+import { attemptRepair, type FreshLook, lookAgain } from './attempt.ts';
+import type { Context } from './context.ts';
 import { killProcess } from './signal.ts';
 
 export const RECONNECT_TIME = 12 * SECOND;
 
-export interface Refusal {
-  reason: string;
-  /** Somebody is there, so a restart would be as rude. */
-  isAttended?: boolean;
-}
-
-/** The pane, if keys sent to it now would land on claude's empty input line and nowhere else. */
-export async function paneForTyping(claude: Claude): Promise<Pane | Refusal> {
+/** The pane, if keys sent to it now would land on claude's empty input line and nowhere else. Otherwise why not. */
+async function paneForTyping(claude: Claude): Promise<Pane | string> {
   const pane = await readPane(claude);
   const now = findAlive(claude);
-  if (!pane) return { reason: PROBLEMS.noPane };
-  if (Date.now() - pane.lastKeyWall < MINUTE) return { reason: PROBLEMS.typing, isAttended: true };
-  if (!now || isStopped(now) || now.foregroundGroup !== now.group) return { reason: PROBLEMS.notForeground };
-  if (pane.divertsKeys) return { reason: PROBLEMS.keysDiverted };
-  if (claude.status === 'waiting') return { reason: PROBLEMS.dialog };
+  if (!pane) return PROBLEMS.noPane;
+  if (pane.isAttended) return PROBLEMS.typing;
+  if (!now || isStopped(now) || now.foregroundGroup !== now.group) return PROBLEMS.notForeground;
+  if (pane.divertsKeys) return PROBLEMS.keysDiverted;
+  if (claude.status === 'waiting') return PROBLEMS.dialog;
   const input = readInputLine(pane.screen, pane.cursorColumn);
-  if (input === undefined) return { reason: PROBLEMS.noInputLine };
-  return input === '' ? pane : { reason: PROBLEMS.draft };
+  if (input === undefined) return PROBLEMS.noInputLine;
+  return input === '' ? pane : PROBLEMS.draft;
 }
 
 function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude): boolean {
@@ -43,12 +39,7 @@ function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude)
 }
 
 /** Types the command, and Enter only once the screen shows exactly that. Answers with the problem, if there was one. */
-export async function reconnect(
-  seen: Snapshot,
-  claude: Claude,
-  pane: Pane,
-  server: string,
-): Promise<string | undefined> {
+async function reconnect(seen: Snapshot, claude: Claude, pane: Pane, server: string): Promise<string | undefined> {
   const command = `/mcp reconnect ${server}`;
   const isTyped = async (): Promise<boolean> => readInputLine((await readPane(claude))?.screen ?? '') === command;
   await tmux(pane, 'send-keys', '-l', command);
@@ -60,4 +51,21 @@ export async function reconnect(
   const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
   if (isPolling && old && isStopped(old)) killProcess(old);
   return isPolling ? undefined : PROBLEMS.noPoller;
+}
+
+/** Answers with why it was not tried or did not work. */
+export async function tryReconnect(
+  context: Context,
+  { seen, launch, claude }: FreshLook,
+  byHand?: boolean,
+): Promise<string | undefined> {
+  if (!claude || !launch) return PROBLEMS.noPane;
+  const pane = await paneForTyping(claude);
+  if (typeof pane === 'string') return pane;
+  return attemptRepair(context, seen.session.name, { step: 'reconnect', byHand }, async () => {
+    const problem = await reconnect(seen, claude, pane, launch.server);
+    if (problem || claude.channelSkipped !== undefined) return problem;
+    const after = await lookAgain(context, seen.session.name);
+    return after.claude?.channelSkipped === undefined ? undefined : PROBLEMS.skipped;
+  });
 }

@@ -43,6 +43,7 @@ function variables({ session: { name, dir, settings }, launch, claude }: Start):
     WATCHDOG_CLAUDE_PID: String(claude?.pid ?? ''),
     WATCHDOG_CLAUDE_START: String(claude?.start ?? ''),
     WATCHDOG_TMUX_SOCKET: launch?.pane?.socket ?? '',
+    WATCHDOG_TMUX_PANE: launch?.pane?.id ?? '',
   };
 }
 

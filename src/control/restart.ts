@@ -1,5 +1,6 @@
-import { RECONNECT_TIME } from '../act/reconnect.ts';
-import { lookAgain, restart, tryReconnect } from '../act/repair.ts';
+import { lookAgain } from '../act/attempt.ts';
+import { RECONNECT_TIME, tryReconnect } from '../act/reconnect.ts';
+import { restart } from '../act/restart.ts';
 import { sessionNamed } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { hindranceIn } from '../diagnose/diagnose.ts';

@@ -33,8 +33,9 @@ export const FAULTS: Record<Fault, Traits> = {
   STUCK_INBOX: { ...lossy, reconnect: true, restartAfter: 0 },
   // A hung poll can heal by itself at 5 minutes.
   MCP_STALE: { ...lossy, reconnect: true, restartAfter: 6 * MINUTE },
-  LOGIN_EXPIRED: { ...lossy, accountWide: true },
-  USAGE_LIMIT: { ...lossy, accountWide: true },
+  // Claude Code has retried these for 3 minutes by the time that it records them.
+  LOGIN_EXPIRED: { ...lossy, settle: 2 * SECOND, accountWide: true },
+  USAGE_LIMIT: { ...lossy, settle: 2 * SECOND, accountWide: true },
   CONTEXT_FULL: lossy,
   API_ERROR: lossy,
   NEEDS_INPUT: { settle: NEXT_TICK, ending: 'silent', trivialUnder: Infinity },

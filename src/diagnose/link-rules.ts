@@ -10,6 +10,9 @@ const LONGEST_BACKOFF = 125 * SECOND;
 const LONGEST_FAILING = 5 * MINUTE;
 /** Beyond its headers, a 409 is about 180 bytes. An answer that carries a message is longer. */
 const LONGEST_EMPTY_ANSWER = 210;
+/** The plugin adds short calls to both: on average, 90 bytes in a 409 loop and 150 or more in a chat. */
+const LONGEST_AVERAGE_IN_LOOP = 115;
+const RECENTLY = 90 * SECOND;
 
 const unknown = (detail: string, expected?: boolean): Doubt => ({ state: 'UNKNOWN', detail, expected });
 
@@ -35,8 +38,10 @@ function conflict({ poller, bot, conversation, clock, claude, openFault }: Snaps
   const isKnown = openFault === 'POLLER_CONFLICT';
   if (bot.kind !== 'ok') return isKnown ? unknown(say.noAnswerFromTelegram(bot.reason), true) : undefined;
   // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
-  if (rush.answerBytes > bot.headerBytes + LONGEST_EMPTY_ANSWER) return undefined;
-  const isAtWork = claude?.status === 'busy' || clock.wall - (conversation?.lastAnswerWall ?? 0) < MINUTE;
+  const hidesMessages = poller.isOfficial && (claude?.status === undefined || claude.channelSkipped !== undefined);
+  if (rush.answerBytes > bot.headerBytes + (hidesMessages ? LONGEST_AVERAGE_IN_LOOP : LONGEST_EMPTY_ANSWER))
+    return undefined;
+  const isAtWork = claude?.status === 'busy' || clock.wall - (conversation?.changedWall ?? 0) < RECENTLY;
   return isKnown || (poller.link?.restless && !isAtWork) ? say.conflictLoop(rush.perMinute) : undefined;
 }
 
@@ -79,6 +84,16 @@ function stale(seen: Snapshot): Finding | Doubt | undefined {
   return unlessExcused(seen, say.heartbeatOld(heartbeatAge, session), clock.now - heartbeatAge);
 }
 
+/** A new poller looks the same whether its first poll will hang or not, so it has yet to end a silence. */
+function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): Doubt | undefined {
+  const link = poller?.link;
+  if (!link?.hasSockets || link.hasCompletedPoll || clock.now - (heartbeatAt ?? -Infinity) < LONGEST_POLL)
+    return undefined;
+  const isDrained = bot?.kind === 'ok' && bot.pending === 0;
+  const isUnproven = openFault === 'MCP_STALE' || (openFault === 'STUCK_INBOX' && !isDrained);
+  return isUnproven ? { state: 'STARTING', detail: say.RECONNECTING } : undefined;
+}
+
 export const LINK_RULES: Rule[] = [
   [
     'TOKEN_REJECTED',
@@ -91,5 +106,5 @@ export const LINK_RULES: Rule[] = [
   ['WEBHOOK_SET', ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET],
   ['POLLER_CONFLICT', conflict],
   ['STUCK_INBOX', stuckInbox],
-  ['MCP_STALE', stale],
+  ['MCP_STALE', (seen) => stale(seen) ?? awaitProof(seen)],
 ];

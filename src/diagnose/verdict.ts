@@ -25,7 +25,7 @@ export interface Doubt {
 }
 
 /** Why a restart now would destroy work or be of no use. */
-export type Hindrance = { kind: 'busy' | 'waiting' } | { kind: 'cached'; untilWall: number };
+export type Hindrance = { kind: 'busy' | 'waiting' | 'typing' } | { kind: 'cached'; untilWall: number };
 
 export interface Faulty extends Finding {
   state: Fault;

@@ -12,7 +12,7 @@ const RESTARTS_PER_INCIDENT = 3;
 const RESTARTS_PER_WINDOW = 5;
 const RESTART_WINDOW = 2 * HOUR;
 /** A fault that is back sooner than this after a reconnect was not cured by it. */
-const RECONNECT_EVERY = 5 * MINUTE;
+const RECONNECT_EVERY = MINUTE;
 const RECONNECTS_PER_INCIDENT = 3;
 
 export type Plan =
@@ -43,12 +43,14 @@ export function planRepair(step: Step, verdict: Verdict, action: Action, mayReco
   const { reconnect, kill } = FAULTS[verdict.state];
   if (kill) return { do: 'kill' };
 
-  const failures = incident.repairs.filter((repair) => repair.step === 'reconnect').length;
-  const isReconnectDue =
-    failures < RECONNECTS_PER_INCIDENT && clock.now - (record.reconnectedAt ?? -Infinity) >= RECONNECT_EVERY;
-  return action === 'heal' && reconnect && mayReconnect && isReconnectDue
-    ? { do: 'reconnect' }
-    : planRestart(step, incident, verdict);
+  const restart = planRestart(step, incident, verdict);
+  const isInUse = verdict.hindrance?.kind === 'waiting' || verdict.hindrance?.kind === 'typing';
+  if (action !== 'heal' || !reconnect || !mayReconnect || isInUse) return restart;
+  // Once a reconnect has not cured it, another is only for while a restart is not allowed.
+  if (restart.do && incident.repairs.at(-1)?.step === 'reconnect') return restart;
+  const tries = incident.repairs.filter((repair) => repair.step === 'reconnect').length;
+  const isDue = tries < RECONNECTS_PER_INCIDENT && clock.now - (record.reconnectedAt ?? -Infinity) >= RECONNECT_EVERY;
+  return isDue ? { do: 'reconnect' } : restart;
 }
 
 /** Says once why a restart that the owner would expect is not made. */

@@ -12,7 +12,13 @@ const yes = z.optional(z.boolean());
 const Clock = z.object({ now: time, wall: time, bootId: z.string(), uptime: time, awake: time });
 
 export const REPAIR_STEPS = ['reconnect', 'restart', 'kill'] as const;
-const Repair = z.object({ step: z.enum(REPAIR_STEPS), ok: yes, byHand: yes, conversation: z.optional(z.string()) });
+const Repair = z.object({
+  step: z.enum(REPAIR_STEPS),
+  ok: yes,
+  byHand: yes,
+  conversation: z.optional(z.string()),
+  draftFile: z.optional(z.string()),
+});
 
 const Incident = z.object({
   id: z.string(),

@@ -96,6 +96,7 @@ export function tellEnd(step: Step, incident: Incident, verdict: Healthy): void 
     since,
     faults,
     repairs,
+    wasOther: faults.every((fault) => !FAULTS[fault].reconnect && FAULTS[fault].restartAfter === undefined),
     mayHaveLost: !verdict.keepsMessages && faults.some((fault) => FAULTS[fault].losesMessages),
   };
   if (told.some((fault) => FAULTS[fault].ending !== 'untold')) {

@@ -12,14 +12,19 @@ function pathToType(path: string, { settings }: Session): string {
     : shellQuote(path);
 }
 
-function restartIt(session: Session): string {
+function restartCommand(session: Session): string {
   const name = shellQuote(session.name);
-  if (!session.hasClaude) return 'To fix: start the program that polls for it again.';
-  return `To fix: bash ${pathToType(session.settings.start_script, session)} ${name} (or mcp-watchdog restart ${name})`;
+  return `bash ${pathToType(session.settings.start_script, session)} ${name}`;
 }
 
-function reconnectIt({ settings }: Session): string {
-  return `To fix: type /mcp reconnect ${settings.server ?? 'plugin:telegram:telegram'} in the session.`;
+const restartIt = (session: Session): string => `To fix: ${restartCommand(session)}`;
+const reconnectCommand = ({ settings }: Session): string =>
+  `/mcp reconnect ${settings.server ?? 'plugin:telegram:telegram'}`;
+const reconnectIt = (session: Session): string => `To fix: type ${reconnectCommand(session)} in the session.`;
+
+function revivePoller(session: Session): string {
+  if (!session.hasClaude) return 'To fix: start the program that polls for it again.';
+  return `To fix: type ${reconnectCommand(session)} in the session, or restart it: ${restartCommand(session)}`;
 }
 
 export const STARTING: Record<StartReason, string> = {
@@ -54,7 +59,7 @@ export const claudeDead = (session: Session): Finding => ({
 
 export const claudeStopped = (pid: number): Finding => ({
   detail: `Claude (pid ${pid}) is stopped, as by Ctrl-Z. Messages wait for it, and a restart would lose them.`,
-  advice: `To fix: type fg in its terminal, or run kill -CONT ${pid}`,
+  advice: 'To fix: type fg in its terminal.',
 });
 
 export const claudeFrozen = (pid: number, session: Session): Finding => ({
@@ -75,7 +80,7 @@ export function pluginDead(absence: PollerAbsence, hasClaude: boolean, session: 
     gone: `The Telegram poller (pid ${pid}) is gone.`,
     recycled: `The Telegram poller is gone, and its pid ${pid} now belongs to another program.`,
   }[absence.why];
-  return { detail: hasClaude ? `${what} Claude is still running.` : what, advice: restartIt(session) };
+  return { detail: hasClaude ? `${what} Claude is still running.` : what, advice: revivePoller(session) };
 }
 
 export const pluginSkipped = (until: number, wall: number, session: Session): Finding => ({
@@ -105,27 +110,27 @@ export const conflictLoop = (perMinute: number): Finding => ({
 
 export const inboxStuck = (pending: number, isStopped: boolean, session: Session): Finding => ({
   detail: `Telegram holds ${plural(pending, 'message')} that the poller ${isStopped ? 'cannot fetch, being stopped' : 'does not fetch'}.`,
-  advice: restartIt(session),
+  advice: revivePoller(session),
 });
 
 export const queueStuck = (files: number, age: number, session: Session): Finding => ({
   detail: `The queue folder holds ${plural(files, 'file')}, the oldest for ${formatDuration(age)}.`,
-  advice: restartIt(session),
+  advice: revivePoller(session),
 });
 
 export const pollerSilent = (silence: number, isStopped: boolean, session: Session): Finding => ({
   detail: `The poller is ${isStopped ? 'stopped and' : 'running but'} has not completed a poll for ${formatDuration(silence)}.`,
-  advice: restartIt(session),
+  advice: revivePoller(session),
 });
 
 export const pollsFailing = (length: number, session: Session): Finding => ({
   detail: `Every request of the poller has been turned away for ${formatDuration(length)}, though Telegram answers the watchdog.`,
-  advice: restartIt(session),
+  advice: revivePoller(session),
 });
 
 export const heartbeatOld = (age: number, session: Session): Finding => ({
   detail: `The poller is running, but its heartbeat (last_sid) is ${formatDuration(age)} old and it shows no sign of polling.`,
-  advice: restartIt(session),
+  advice: revivePoller(session),
 });
 
 export const LOGIN_EXPIRED: Finding = {

@@ -18,6 +18,8 @@ export interface Outcome {
   faults: Fault[];
   repairs: Repair[];
   mayHaveLost: boolean;
+  /** The link to Telegram was not what failed. */
+  wasOther: boolean;
   conversationId?: string;
   limitHasReset?: boolean;
 }
@@ -54,13 +56,16 @@ function whatWasDone({ repairs, conversationId }: Outcome): string | undefined {
   if (last.step === 'kill') return 'The stray pollers were killed.';
   const restart = repairs.find(({ step, ok }) => step === 'restart' && ok);
   if (!restart) return 'The plugin was reconnected; the conversation was kept.';
-  if (!restart.conversation || !conversationId) return 'The session was restarted.';
-  return `The session was restarted; ${restart.conversation === conversationId ? 'the conversation was kept' : 'it is in a new conversation'}.`;
+  const draft = restart.draftFile ? ` What was typed in its terminal is saved in ${restart.draftFile}` : '';
+  if (!restart.conversation || !conversationId) return `The session was restarted.${draft}`;
+  const fate = restart.conversation === conversationId ? 'the conversation was kept' : 'it is in a new conversation';
+  return `The session was restarted; ${fate}.${draft}`;
 }
 
 function window(scene: Scene, { since, mayHaveLost }: Outcome): string {
-  const span = `${at(scene, since)} to ${at(scene, scene.clock.now)} (${formatDuration(scene.clock.now - since)}).`;
-  return mayHaveLost ? `Down ${span} Resend anything from that time that got no answer.` : `It lasted from ${span}`;
+  const [from, to, length] = [at(scene, since), at(scene, scene.clock.now), formatDuration(scene.clock.now - since)];
+  const span = from === to ? `${length} at ${from}.` : `${from} to ${to} (${length}).`;
+  return mayHaveLost ? `Down ${span} Resend anything from that time that got no answer.` : `It lasted ${span}`;
 }
 
 export function recovery(scene: Scene, outcome: Outcome, untold: Fault[]): string {
@@ -69,6 +74,7 @@ export function recovery(scene: Scene, outcome: Outcome, untold: Fault[]): strin
   return lines(
     `✅ ${label(scene.subject)} ${heading}`,
     window(scene, outcome),
+    outcome.wasOther && isSession(scene.subject) && `That ends ${outcome.faults.join(', ')}.`,
     untold.length > 0 && `Meanwhile it also had ${untold.join(', ')}.`,
     whatWasDone(outcome),
   );
@@ -105,14 +111,18 @@ export function whyNotRestart(hindrance: Hindrance, wall: number): string {
   if (hindrance.kind === 'cached') {
     return `Claude Code has cached a failed start of the plugin until ${formatTime(hindrance.untilWall, wall)}`;
   }
-  return hindrance.kind === 'busy' ? 'Claude is at work' : 'Claude is waiting for someone’s answer';
+  return {
+    busy: 'Claude is at work',
+    waiting: 'Claude is waiting for someone’s answer',
+    typing: REPAIR_PROBLEMS.typing,
+  }[hindrance.kind];
 }
 
 export function restartPutOff(scene: Scene, hindrance: Hindrance): string {
   const when = hindrance.kind === 'cached' ? 'after that' : 'when it is idle';
   return note(
     scene,
-    `Not restarted: ${whyNotRestart(hindrance, scene.clock.wall)}. It will be restarted ${when}.\n${forceIt(scene)}`,
+    `Not restarted: ${whyNotRestart(hindrance, scene.clock.wall)}. It will be repaired ${when}.\n${forceIt(scene)}`,
   );
 }
 

@@ -26,6 +26,7 @@ const Polling = z.object({
 const Conversation = z.object({
   file: z.string(),
   offset: number,
+  changedWall: maybeNumber,
   lastAnswerWall: maybeNumber,
   error: z.optional(z.object({ kind: z.string(), text: z.string(), wall: number, resetsWall: maybeNumber })),
   queuedWall: z.array(number),

@@ -66,11 +66,13 @@ function markRivals(snapshots: Snapshot[]): void {
 
 /** Fills in each `bot` that is worth a request, and says whether Telegram can be reached. */
 async function askAboutBots(snapshots: Snapshot[], memory: Memory, askAll: boolean): Promise<HostSnapshot['telegram']> {
-  const isInDoubt = ({ poller, clock, doubted, session }: Snapshot): boolean => {
+  const isInDoubt = ({ poller, clock, doubted, session, openFault }: Snapshot): boolean => {
     if (!poller) return false;
     const { link } = poller;
     const isLively = link?.parked && clock.now - link.heardAt < Math.min(LONGEST_POLL, session.settings.poll_silence);
-    return Boolean(doubted || !isLively || link.rush || link.blocked || isStopped(poller));
+    return Boolean(
+      doubted || openFault === 'STUCK_INBOX' || !isLively || link.rush || link.blocked || isStopped(poller),
+    );
   };
   const answers = await Promise.all(
     snapshots.map(async (snapshot) => {

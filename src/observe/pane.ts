@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { MINUTE, SECOND } from '../config/duration.ts';
 import { attempt } from '../system/files.ts';
 import { type RunResult, run } from '../system/run.ts';
 import { type Process, readEnviron } from './process.ts';
@@ -14,12 +15,15 @@ export interface Pane extends PaneAddress {
   cursorColumn: number;
   /** Keys would go to copy mode, or to other panes as well. */
   divertsKeys: boolean;
-  /** Wall time of the last key from someone attached. */
-  lastKeyWall: number;
+  isAttended: boolean;
 }
 
-const FIELDS =
-  '#{pane_tty} #{cursor_x} #{pane_in_mode}#{pane_synchronized}#{pane_input_off} #{?session_last_attached,#{session_activity},0}';
+// tmux knows the last key only for a whole session, so a key counts for a window that has also echoed something since.
+const LAST_KEY = '#{?session_last_attached,#{session_activity},0},#{window_activity}';
+const FIELDS = `#{pane_tty} #{cursor_x} #{pane_in_mode}#{pane_synchronized}#{pane_input_off} ${LAST_KEY}`;
+
+const isRecent = (lastKey = '0'): boolean =>
+  lastKey.split(',').every((second) => Date.now() - Number(second) * SECOND < MINUTE);
 
 export function paneAddress(env: NodeJS.ProcessEnv): PaneAddress | undefined {
   const socket = env.TMUX?.replace(/,\d+,-?\d+$/, '');
@@ -28,6 +32,11 @@ export function paneAddress(env: NodeJS.ProcessEnv): PaneAddress | undefined {
 
 export function tmux({ socket, id }: PaneAddress, command: string, ...args: string[]): Promise<RunResult> {
   return run('tmux', ['-u', '-S', socket, command, '-t', id, ...args], { timeout: 2000 });
+}
+
+/** Whether somebody has typed there in the last minute. */
+export async function isAttended(address: PaneAddress): Promise<boolean> {
+  return isRecent((await tmux(address, 'display-message', '-p', LAST_KEY)).stdout);
 }
 
 /** The pane that this process really runs in: TMUX_PANE is inherited by programs that run elsewhere. */
@@ -54,6 +63,6 @@ export async function readPane(process: Process): Promise<Pane | undefined> {
     screen: lines.join('\n'),
     cursorColumn: Number(cursorColumn),
     divertsKeys: /[^0]/.test(modes),
-    lastKeyWall: Number(lastKey) * 1000,
+    isAttended: isRecent(lastKey),
   };
 }

@@ -9,6 +9,7 @@ export const LONGEST_POLL = 45 * SECOND;
 const STAMP_SLACK_MS = 8;
 /** Telegram holds a repeated 409 for 3 s, so two rivals take turns within twice that. */
 const LONGEST_CONFLICT_PAUSE = 7 * SECOND;
+const START_UP = 5 * SECOND;
 const SHORTEST_WINDOW = 30 * SECOND;
 /** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
 const RUSH_PER_MINUTE = 15;
@@ -109,6 +110,7 @@ export function followPolling(
       heardAt: hearing.heardAt,
       workedAt,
       unproven: parked && hearing.reconnectedAt !== undefined,
+      hasCompletedPoll: hearing.heardAt - look.pollerStartedAt > START_UP,
       restless: sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE),
       rush: window.rush,
     },

@@ -30,6 +30,8 @@ export interface Link {
   workedAt?: number;
   /** It was silent, and its new connection has yet to complete a poll. */
   unproven: boolean;
+  /** It has heard from Telegram since the calls that it starts with. */
+  hasCompletedPoll: boolean;
   /** Its latest request is only seconds old. */
   restless: boolean;
   rush?: Polling['rush'];

@@ -2,10 +2,11 @@ import { basename } from 'node:path';
 import { MINUTE } from '../config/duration.ts';
 import type { Session } from '../config/sessions.ts';
 import type { Clock, Subject } from '../incident/state.ts';
+import { attempt } from '../system/files.ts';
 import { startedAt } from './clock.ts';
 import type { SessionMemory } from './memory.ts';
 import { isPollerArgv } from './poller.ts';
-import { ancestorsOf, isSame, type Process } from './process.ts';
+import { ancestorsOf, isSame, type Process, readEnviron } from './process.ts';
 import type { Found } from './search.ts';
 import type { StartReason } from './snapshot.ts';
 
@@ -33,8 +34,11 @@ function whatIsStarting({ session, clock, memory, claude, found }: Outage): Star
   const isUnderClaude = (process: Found): boolean => ancestorsOf(process, 3).some((each) => isSame(each, claude));
   if (launched.some((process) => isPlugin(process) && isUnderClaude(process))) return 'plugin';
 
-  const isScript = ({ argv }: Found): boolean =>
-    argv.some((arg, at) => basename(arg) === basename(start_script) && (argv[at + 1] ?? 'cc') === session.name);
+  const isScript = ({ pid, argv: [shell = '', script = '', name = 'cc'] }: Found): boolean =>
+    shell.endsWith('sh') &&
+    basename(script) === basename(start_script) &&
+    name === session.name &&
+    attempt(() => readEnviron(pid).HOME) === session.settings.home;
   if (launched.some(isScript)) return 'script';
   return clock.uptime < startup_grace && lastSeenAt < clock.now - clock.uptime ? 'boot' : undefined;
 }

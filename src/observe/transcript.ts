@@ -71,7 +71,8 @@ export function followTranscript(last: Conversation | undefined, file: string, c
   const conversation =
     last?.file === file ? last : { ...last, file, offset: 0, queuedWall: [], error, turn: undefined };
   withFile(file, (fd) => {
-    const { size } = fstatSync(fd);
+    const { size, mtimeMs } = fstatSync(fd);
+    conversation.changedWall = mtimeMs;
     const from = size < conversation.offset ? 0 : conversation.offset;
     const entries: Entry[] = [];
     let answerAt: number | undefined;

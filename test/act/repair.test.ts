@@ -8,6 +8,11 @@ import { MINUTE, setUp } from '../watchdog.ts';
 
 const RECONNECT = '/mcp reconnect plugin:telegram:telegram';
 
+async function attach(world) {
+  spawn('script', ['-qc', 'tmux attach -t =cc', '/dev/null'], { env: { ...world.env, TERM: 'xterm' } });
+  await waitFor(() => world.tmux('list-clients'));
+}
+
 async function withDeadPoller(action, options = {}) {
   const world = await setUp();
   world.env.WATCHDOG_ACTION = action;
@@ -48,6 +53,10 @@ test('a draft gets no key; the restart saves it first', async () => {
   expect([cc.keys, restarts()]).toEqual(['half typed', ['1 cc']]);
   const saved = join(world.stateDir, 'pane-cc.txt');
   expect([readFileSync(saved, 'utf8').includes('half typed'), statSync(saved).mode & 0o777]).toEqual([true, 0o600]);
+  await cc.sendKeys('C-u', RECONNECT, 'Enter');
+  await cc.waitUntilPolling();
+  await world.tick();
+  expect(world.texts().at(-1)).toContain(`saved in ${saved}`);
 });
 
 test.each([
@@ -57,14 +66,7 @@ test.each([
     (world, cc) => world.tmux('copy-mode', '-t', '=cc:').then(() => cc.setStatus('busy')),
     /Not restarted: Claude is at work/,
   ],
-  [
-    'someone at the keyboard',
-    async (world) => {
-      spawn('script', ['-qc', 'tmux attach -t =cc', '/dev/null'], { env: { ...world.env, TERM: 'xterm' } });
-      await waitFor(() => world.tmux('list-clients'));
-    },
-    /someone has typed/,
-  ],
+  ['someone at the keyboard', attach, /someone has typed/],
 ])('%s stops both keys and a restart, and the owner is told', async (_, arrange, told) => {
   const { world, cc } = await withDeadPoller('heal');
   const restarts = world.useScript();
@@ -194,4 +196,29 @@ test('a restart that stalls before its conversation is open does not forget it',
   world.useScript('echo "$WATCHDOG_CONVERSATION_ID" > ~/resumed');
   await world.run(['restart', 'cc']);
   expect(readFileSync(join(world.home, 'resumed'), 'utf8')).toBe(`${id}\n`);
+});
+
+test('a dead claude is not restarted over somebody who is typing in its shell', async () => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { tmux: 'shell' });
+  const restarts = world.useScript();
+  await world.tick();
+  await attach(world);
+  await signal(cc.claude.pid, 'SIGTERM');
+  await world.tick(3, { WATCHDOG_ACTION: 'restart' });
+  expect([restarts(), world.texts().at(-1)]).toEqual([[], expect.stringContaining('Not restarted: someone has typed')]);
+});
+
+test('a new poller whose poll hangs too is no recovery', async () => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { tmux: true });
+  await signal(cc.pollerPid, 'SIGSTOP');
+  world.api.fail({ with: 'hang', method: 'getUpdates' });
+  cc.bot.pushMessage('hello');
+  await world.tick(3, { WATCHDOG_ACTION: 'heal' });
+  expect([cc.submitted, world.told(), await world.states()]).toEqual([
+    [RECONNECT],
+    ['🔴 [cc] STUCK_INBOX'],
+    'STARTING',
+  ]);
 });

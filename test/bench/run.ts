@@ -8,6 +8,7 @@ const PARTS = {
   hook: async () => (await import('./hook.ts')).benchHook(),
   mcp: async () => (await import('./mcp.ts')).benchMcp(),
   bot: async () => (await import('./bot.ts')).benchBot(),
+  latency: async () => (await import('../systemd/latency.ts')).benchLatency(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);

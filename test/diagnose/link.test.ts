@@ -32,7 +32,14 @@ function watch(at, { offset, minutes = 20 }) {
     memory = followed.memory;
     const poller = { state: 'S', isOfficial: true, link: followed.link };
     line.tick(
-      diagnose({ session, clock, countFrom: 0, claude: {}, poller, bot: { kind: 'ok', pending, headerBytes: 150 } }),
+      diagnose({
+        session,
+        clock,
+        countFrom: 0,
+        claude: { status: 'idle' },
+        poller,
+        bot: { kind: 'ok', pending, headerBytes: 150 },
+      }),
       0,
     );
     told.push(

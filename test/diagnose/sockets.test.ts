@@ -142,7 +142,8 @@ test('two sessions on one token conflict', async () => {
 
 test('a 409 loop at Telegram’s pace is a conflict, and a burst of messages is not', async () => {
   const world = await setUp();
-  const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2')]);
+  const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2', { channelSkipped: true })]);
+  world.env.WATCHDOG_DISABLE += ' CHANNEL_OFF';
   let isOver = false;
   onTestFinished(() => {
     isOver = true;

@@ -47,7 +47,9 @@ test.each(['busy', 'waiting'])('a claude that is %s is restarted only once it is
 test.each([
   ['heal', DEAD, ['reconnect at 2', 'restart at 3']],
   ['heal', GONE, ['restart at 2']],
-  ['heal', 'POLLER_STOLEN', ['reconnect at 2']],
+  ['heal', 'POLLER_STOLEN', ['reconnect at 2', 'reconnect at 3']],
+  ['heal', { state: DEAD, hindrance: { kind: 'busy' } }, ['reconnect at 2', 'reconnect at 3']],
+  ['heal', { state: DEAD, hindrance: { kind: 'typing' } }, []],
   ['restart', 'POLLER_STOLEN', []],
   ['notify', GONE, []],
   ['heal', { state: 'CLAUDE_FROZEN', incurable: true }, []],
@@ -63,8 +65,10 @@ test.each([
 });
 
 test('a fault that returns soon after a reconnect gets a restart, and later a reconnect again', () => {
-  const line = new Timeline({ action: 'heal' }).play(DEAD, DEAD, OK, DEAD, DEAD, times(35, OK), DEAD, DEAD);
-  expect(done(line)).toEqual(['reconnect at 2', 'restart at 5', 'reconnect at 42']);
+  const line = new Timeline({ action: 'heal' }).play(DEAD, DEAD);
+  for (const verdict of [OK, DEAD, DEAD]) line.tick(verdict, MINUTE / 4);
+  line.play(times(35, OK), DEAD, DEAD);
+  expect(done(line)).toEqual(['reconnect at 2', 'restart at 2.75', 'reconnect at 39.75']);
 });
 
 test('a cached failure spends no restart', () => {

@@ -35,6 +35,7 @@ function deliver({ update_id, message }) {
   if (!message) return;
   const meta = { chat_id: String(message.chat.id), message_id: String(message.message_id) };
   tellClaude({ method: 'notifications/claude/channel', params: { content: message.text, meta } });
+  call('sendChatAction', { chat_id: meta.chat_id, action: 'typing' });
   if (options.lastSid) touchLastSid();
 }
 
