@@ -1,0 +1,50 @@
+// Usage: npm run soak [-- minutes seed]. Seeded chaos on real processes, under the installed units with default settings.
+import { Box } from './box.ts';
+import { prepareShare } from './share.ts';
+import { runChaos } from './soak-chaos.ts';
+
+const [minutes = 30, seed = 2027] = process.argv.slice(2).map(Number);
+const NAMES = Array.from({ length: 16 }, (_, at) => `s${at}`);
+
+function judge({ faults, notices, launches, killedTicks }) {
+  const during = ({ name, from, to }, events) =>
+    events.filter((each) => each.name === name && each.at >= from && each.at <= to);
+  const alerts = notices.filter(({ text }) => /^(🔴|🟠)|was over before/u.test(text));
+  const namings = (fault) => during(fault, alerts).filter(({ text }) => text.split('\n')[0].includes(fault.expected));
+  const afterKill = ({ at }) => killedTicks.some((killedAt) => Math.abs(at - killedAt) < 2000);
+  const isExplained = (event, among) => among.some((fault) => during(fault, [event]).length > 0);
+  const curable = faults.filter(({ isCurable }) => isCurable);
+  const stories = NAMES.map((name) => notices.filter((each) => each.name === name && !afterKill(each)));
+  const problems = {
+    untold: faults.filter((fault) => namings(fault).length === 0),
+    'told twice': faults.filter((fault) => namings(fault).filter((alert) => !afterKill(alert)).length > 1),
+    'false alarms': alerts.filter((alert) => !faults.some((fault) => namings(fault).includes(alert))),
+    'recoveries without an alert': stories.flatMap((story) =>
+      story.filter(({ text }, at) => text.includes('MCP recovered') && !/^(🔴|⚠)/u.test(story[at - 1]?.text)),
+    ),
+    unrepaired: curable.filter(({ wasRepaired }) => !wasRepaired),
+    'repairs in a pause': faults.filter(({ wasTouchedInPause }) => wasTouchedInPause),
+    'useless restarts': launches.filter((launch) => !isExplained(launch, curable)),
+  };
+  console.log(`faults injected: ${faults.length}, told: ${faults.length - problems.untold.length}`);
+  console.log(`curable: ${curable.length}, repaired: ${curable.length - problems.unrepaired.length}`);
+  for (const [what, cases] of Object.entries(problems)) console.log(`${what}: ${cases.length}`, ...cases);
+  return Object.values(problems).every((cases) => cases.length === 0);
+}
+
+const share = await prepareShare();
+const box = new Box({ share: share.dir });
+try {
+  await box.boot();
+  for (const name of NAMES) await box.startSession(name, true);
+  await box.install('--action heal');
+  const story = await box.inside(runChaos, minutes, seed);
+  console.log(`${minutes} minutes, ${NAMES.length} sessions, seed ${seed}; also`, story.others);
+  if (!judge(story)) {
+    console.log(await box.journal('-t mcp-watchdog -o short-unix'));
+    process.exitCode = 1;
+  }
+} finally {
+  await box.shutDown();
+  share.remove();
+}
