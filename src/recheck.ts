@@ -1,9 +1,9 @@
 import { SECOND } from './config/duration.ts';
 import type { Settings } from './config/settings.ts';
 import type { Clock } from './incident/state.ts';
-import { readClock } from './observe/clock.ts';
 import { findPoller } from './observe/poller.ts';
 import type { Snapshot } from './observe/snapshot.ts';
+import { readClock } from './store/clock.ts';
 import { overdueBy } from './store/last-tick.ts';
 import { Busy, withLedger } from './store/ledger.ts';
 import { attempt } from './system/files.ts';

@@ -5,6 +5,7 @@ import { MINUTE } from '../config/duration.ts';
 import { WATCHDOG } from '../incident/state.ts';
 import { post } from '../incident/step.ts';
 import { watchdogBack } from '../lexicon/notices.ts';
+import { SPARE_DIR } from '../store/state-file.ts';
 import { attempt, listFolder, writeIfChanged } from '../system/files.ts';
 import { topicParams } from '../telegram/text.ts';
 import type { Context } from './context.ts';
@@ -57,7 +58,7 @@ export function rearmGuard(folder: string, wall: number): boolean {
 /** Follows the guard's alert with word that the watchdog runs again. A tick run by hand is no proof of that. */
 export function announceReturn({ ledger }: Context): void {
   if (ownService() !== 'mcp-watchdog.service') return;
-  const folders = [ledger.dir, `/dev/shm/mcp-watchdog-${process.getuid?.()}`];
+  const folders = [ledger.dir, SPARE_DIR];
   if (folders.filter((folder) => attempt(() => rearmGuard(folder, ledger.clock.wall))).length === 0) return;
   post(ledger.state, { subject: WATCHDOG, text: watchdogBack(hostname()) });
   ledger.save();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../config/duration.ts';
 import type { State } from '../incident/state.ts';
-import { readClock } from '../observe/clock.ts';
+import { readClock } from '../store/clock.ts';
 import { log } from '../system/log.ts';
 import { botId, call, type Params } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';

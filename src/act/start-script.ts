@@ -8,7 +8,7 @@ import { REPAIR_PROBLEMS } from '../lexicon/notices.ts';
 import type { ProcessId } from '../observe/process.ts';
 import type { Launch } from '../store/launches.ts';
 import { attempt } from '../system/files.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 import { countdown } from '../system/wait.ts';
 import { hasUserManager, ownService, runTransient } from './systemd.ts';
 

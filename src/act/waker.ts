@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { findAlive } from '../observe/process.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 import type { Context } from './context.ts';
 import { hasUserManager, isTransientLoaded, runTransient } from './systemd.ts';
 

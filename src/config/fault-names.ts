@@ -1,4 +1,4 @@
-export const SESSION_FAULTS = [
+const SESSION_FAULTS = [
   'CLAUDE_DEAD',
   'CLAUDE_FROZEN',
   'POLLER_STOLEN',

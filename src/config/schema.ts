@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from './duration.ts';
 import { FAULT_NAMES } from './fault-names.ts';
 import * as is from './values.ts';
 
-export const ACTIONS = ['notify', 'restart', 'heal'] as const;
+const ACTIONS = ['notify', 'restart', 'heal'] as const;
 export type Action = (typeof ACTIONS)[number];
 
 /** Settings for all sessions, which a session's own table can override. Durations become milliseconds. */
@@ -60,7 +60,7 @@ const session = {
 };
 
 export const GeneralSettings = z.partial(z.strictObject(general));
-export const SessionSettings = z.partial(z.strictObject(session));
+const SessionSettings = z.partial(z.strictObject(session));
 export const ConfigFile = z.partial(
   z.strictObject({
     ...general,

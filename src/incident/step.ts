@@ -1,7 +1,6 @@
 import type { Action } from '../config/schema.ts';
 import type { Verdict } from '../diagnose/verdict.ts';
 import { label, type Scene } from '../lexicon/notices.ts';
-import type { Level } from '../system/log.ts';
 import type { Notice, State, Subject } from './state.ts';
 
 /** One subject's verdict, with the settings that bear on it. */
@@ -13,6 +12,8 @@ export interface Case {
   /** Sessions with the same value share a login and an owner. */
   account?: string;
 }
+
+type Level = 'error' | 'warning' | 'notice';
 
 export interface JournalLine {
   level: Level;

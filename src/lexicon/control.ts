@@ -1,7 +1,7 @@
 import type { Status } from '../control/status.ts';
 import type { Hindrance } from '../diagnose/verdict.ts';
 import type { Episode } from '../incident/decide.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 import { plural } from './faults.ts';
 import { whyNotRestart } from './notices.ts';
 import { formatDuration, formatTime } from './time.ts';

@@ -1,7 +1,7 @@
 import type { Session } from '../config/sessions.ts';
 import type { Finding } from '../diagnose/verdict.ts';
 import type { PollerAbsence, Snapshot, StartReason } from '../observe/snapshot.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 import { formatDuration, formatTime } from './time.ts';
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,7 +1,7 @@
 import type { Fault } from '../config/fault-names.ts';
 import type { Faulty, Hindrance } from '../diagnose/verdict.ts';
 import { type Clock, isSession, type Repair, toWall } from '../incident/state.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 import { clip } from '../telegram/text.ts';
 import { plural } from './faults.ts';
 import { formatDuration, formatTime } from './time.ts';

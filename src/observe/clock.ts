@@ -1,27 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { SECOND } from '../config/duration.ts';
 import { type Clock, toSteady } from '../incident/state.ts';
 import type { Anchor } from './memory.ts';
 import { MS_PER_TICK, type ProcessId } from './process.ts';
 
 const DRIFT_ALLOWED = 10 * SECOND;
-
-export function advanceClock(last: Clock | undefined, reading: Omit<Clock, 'now'>): Clock {
-  const { wall, bootId, uptime } = reading;
-  if (!last) return { ...reading, now: wall };
-  // Across a reboot only the wall clock knows, and it may not have been set yet.
-  const elapsed = last.bootId === bootId ? Math.max(0, uptime - last.uptime) : Math.max(uptime, wall - last.wall);
-  return { ...reading, now: last.now + elapsed };
-}
-
-export function readClock(last?: Clock): Clock {
-  return advanceClock(last, {
-    bootId: readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(),
-    uptime: Math.round(Number.parseFloat(readFileSync('/proc/uptime', 'utf8')) * SECOND),
-    wall: Date.now(),
-    awake: Number(process.hrtime.bigint() / 1_000_000n),
-  });
-}
 
 export function hasRebooted(last: Clock | undefined, clock: Clock): boolean {
   return last !== undefined && last.bootId !== clock.bootId;

@@ -6,13 +6,12 @@ import type { Clock, State } from '../incident/state.ts';
 import type { Launch } from '../store/launches.ts';
 import { describeError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
-import { askTelegram } from './bot.ts';
+import { askAboutBots, markRivals } from './bot.ts';
 import { isSettled, toCandidates } from './claude.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
 import { readHostMemory } from './host-memory.ts';
 import type { Memory } from './memory.ts';
-import { LONGEST_POLL } from './polling.ts';
-import { isSame, isStopped } from './process.ts';
+import { isSame } from './process.ts';
 import { searchProcesses } from './search.ts';
 import { followTrail, lookAtSession, type Trail } from './session.ts';
 import type { HostSnapshot, Snapshot } from './snapshot.ts';
@@ -49,49 +48,6 @@ function recall(state: State, sessions: Session[], clock: Clock): Memory {
 
 function isUnchanged(trail: Trail): boolean {
   return isSame(trail.poller, trail.memory.poller) && (!trail.session.hasClaude || isSettled(trail));
-}
-
-function markRivals(snapshots: Snapshot[]): void {
-  const firstByToken = new Map<string, Snapshot>();
-  for (const snapshot of snapshots) {
-    const { session, poller } = snapshot;
-    if (!session.token || !poller?.link?.hasSockets) continue;
-    const first = firstByToken.get(session.token);
-    if (!first) firstByToken.set(session.token, snapshot);
-    if (!first?.poller || isSame(first.poller, poller)) continue;
-    poller.rival = first.session.name;
-    first.poller.rival = session.name;
-  }
-}
-
-/** Fills in each `bot` that is worth a request, and says whether Telegram can be reached. */
-async function askAboutBots(snapshots: Snapshot[], memory: Memory, askAll: boolean): Promise<HostSnapshot['telegram']> {
-  const isInDoubt = ({ poller, clock, doubted, session, openFault }: Snapshot): boolean => {
-    if (!poller) return false;
-    const { link } = poller;
-    const isLively = link?.parked && clock.now - link.heardAt < Math.min(LONGEST_POLL, session.settings.poll_silence);
-    return Boolean(
-      doubted || openFault === 'STUCK_INBOX' || !isLively || link.rush || link.blocked || isStopped(poller),
-    );
-  };
-  const answers = await Promise.all(
-    snapshots.map(async (snapshot) => {
-      const { token, name, settings } = snapshot.session;
-      if (!token || !(askAll || isInDoubt(snapshot))) return [];
-      const bot = await askTelegram({ api: settings.telegram_api, token });
-      snapshot.bot = bot;
-      const known = memory.sessions[name] ?? {};
-      if (bot.kind === 'ok') known.doubted = bot.hasWebhook;
-      if (bot.kind === 'rejected') known.doubted = true;
-      return [bot];
-    }),
-  ).then((all) => all.flat());
-  const [first] = answers;
-  if (!first) return undefined;
-  return {
-    down: answers.every(({ kind }) => kind === 'unreachable'),
-    reason: 'reason' in first ? first.reason : undefined,
-  };
 }
 
 /** Looks at everything and changes nothing. A session that cannot be examined does not stop the others. */

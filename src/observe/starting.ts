@@ -10,7 +10,7 @@ import { ancestorsOf, isSame, type Process, readEnviron } from './process.ts';
 import type { Found } from './search.ts';
 import type { StartReason } from './snapshot.ts';
 
-export const RESTART_GRACE = 6 * MINUTE;
+const RESTART_GRACE = 6 * MINUTE;
 
 export interface Outage {
   session: Session;

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { describeError, UserError } from '../system/errors.ts';
 import { attempt, unlessMissing, writeAtomically } from '../system/files.ts';
-import { shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
 
 const EVENTS = [
   'UserPromptSubmit',

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { run, shellQuote } from '../system/run.ts';
+import { shellQuote } from '../system/quote.ts';
+import { run } from '../system/run.ts';
 import { until } from '../system/wait.ts';
 import type { Account } from './account.ts';
 import type { Changes } from './changes.ts';

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Clock, emptyState, type State } from '../incident/state.ts';
-import { readClock } from '../observe/clock.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { attempt, listFolder } from '../system/files.ts';
 import { log } from '../system/log.ts';
+import { readClock } from './clock.ts';
 import { waitForLock } from './lock.ts';
 import { restoreFromMarkers, syncMarkers } from './markers.ts';
 import { keepCorruptState, readState, writeState } from './state-file.ts';

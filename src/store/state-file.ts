@@ -1,5 +1,5 @@
 import { lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { STATE_VERSION, State } from '../incident/state.ts';
 import { describeError, UserError } from '../system/errors.ts';
@@ -7,21 +7,23 @@ import { attempt, parseJson, readText, writeAtomically } from '../system/files.t
 
 const Versioned = z.object({ version: z.number() });
 
-export const stateFile = (stateDir: string): string => join(stateDir, 'mcp-watchdog-state.json');
+const stateFile = (stateDir: string): string => join(stateDir, 'mcp-watchdog-state.json');
+
+export const SPARE_DIR = `/dev/shm/mcp-watchdog-${process.getuid?.()}`;
 
 /** Where the state goes while its disk is full: in memory, at a place that the unit and the CLI both find. */
 function spareFile(stateDir: string): string {
-  return join(`/dev/shm/mcp-watchdog-${process.getuid?.()}`, `${stateDir.replace(/\W/g, '_').slice(-200)}.json`);
+  return join(SPARE_DIR, `${stateDir.replace(/\W/g, '_').slice(-200)}.json`);
 }
 
 /** Anyone may make a folder in /dev/shm, so ours is trusted only when it is private. */
-function isPrivate(folder: string): boolean {
-  const stats = lstatSync(folder, { throwIfNoEntry: false });
+function isSparePrivate(): boolean {
+  const stats = lstatSync(SPARE_DIR, { throwIfNoEntry: false });
   return Boolean(stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0);
 }
 
 /** Throws when a file comes from a later release, which this one would damage. */
-export function refuseNewer(text: string | undefined, path: string, known: number): void {
+function refuseNewer(text: string | undefined, path: string, known: number): void {
   const version = parseJson(text, Versioned)?.version ?? 0;
   if (version > known)
     throw new UserError(`${path} has format ${version}, and this release reads ${known}. Upgrade mcp-watchdog.`);
@@ -32,7 +34,7 @@ export function readState(stateDir: string): { state?: State; isCorrupt: boolean
   const text = readText(stateFile(stateDir));
   const main = parseJson(text, State);
   if (!main) refuseNewer(text, stateFile(stateDir), STATE_VERSION);
-  const spare = isPrivate(dirname(spareFile(stateDir))) ? parseJson(readText(spareFile(stateDir)), State) : undefined;
+  const spare = isSparePrivate() ? parseJson(readText(spareFile(stateDir)), State) : undefined;
   const state = spare && spare.serial > (main?.serial ?? -1) ? spare : main;
   return { state, isCorrupt: !state && text !== undefined };
 }
@@ -50,14 +52,14 @@ export function writeState(stateDir: string, state: State): string | undefined {
   const spare = spareFile(stateDir);
   try {
     writeAtomically(stateFile(stateDir), text);
-    if (isPrivate(dirname(spare))) rmSync(spare, { force: true });
+    if (isSparePrivate()) rmSync(spare, { force: true });
     return undefined;
   } catch (error) {
     const problem = `cannot write ${stateFile(stateDir)}: ${describeError(error).split(',')[0]}`;
     const isSaved = attempt(() => {
-      mkdirSync(dirname(spare), { recursive: true, mode: 0o700 });
-      if (isPrivate(dirname(spare))) writeAtomically(spare, text);
-      return isPrivate(dirname(spare));
+      mkdirSync(SPARE_DIR, { recursive: true, mode: 0o700 });
+      if (isSparePrivate()) writeAtomically(spare, text);
+      return isSparePrivate();
     });
     if (!isSaved)
       throw new UserError(

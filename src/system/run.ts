@@ -21,8 +21,3 @@ export async function run(file: string, args: string[], options: Options = {}): 
     stderr: String(result.stderr || result.originalMessage || ''),
   };
 }
-
-/** One word for a POSIX shell, quoted only where it has to be. */
-export function shellQuote(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -1,44 +1,22 @@
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import * as on from '../progress/payloads.ts';
 import { startSession } from '../progress/session.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { CLI_PATH } from '../support/cli.ts';
+import { againstBareNode, type Figure } from './measure.ts';
 
 type Session = Awaited<ReturnType<typeof startSession>>;
-interface Row {
-  what: string;
-  measured: string;
-  target: string;
-  ok: boolean;
-}
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
-
-/** User and system CPU of one Node run with the payload piped in, in ms. */
-async function cpuOf({ env, home }: Session, args: string[]): Promise<number> {
-  const script = 'TIMEFORMAT="%3U %3S"; cat "$0" | { time "$@"; cat >/dev/null; }';
-  const argv = ['--norc', '-c', script, join(home, 'payload'), process.execPath, ...args];
-  const { stderr } = await promisify(execFile)('bash', argv, { env: { ...env, PATH: process.env.PATH } });
-  return stderr.split(' ').reduce((sum, seconds) => sum + Number(seconds) * 1000, 0);
-}
-
-async function cpuRow(session: Session, what: string, payload: object): Promise<Row> {
+async function cpuRow(session: Session, what: string, payload: object): Promise<Figure> {
   session.write('payload', JSON.stringify(payload));
   session.write('empty.cjs', '');
-  const [bare, hook]: [number[], number[]] = [[], []];
-  for (let round = 0; round < 21; round++) {
-    bare.push(await cpuOf(session, [join(session.home, 'empty.cjs')]));
-    hook.push(await cpuOf(session, [CLI_PATH, 'hook']));
-  }
-  const ratio = median(hook) / median(bare);
-  const measured = `${ratio.toFixed(2)}x (${median(hook).toFixed(0)} ms against ${median(bare).toFixed(0)} ms)`;
-  return { what: `hook CPU, ${what}`, measured, target: 'at most 1.5x bare node', ok: ratio <= 1.5 };
+  const [bare, stdin] = ['empty.cjs', 'payload'].map((name) => join(session.home, name));
+  const { ratio, text } = await againstBareNode(bare, [CLI_PATH, 'hook'], session.env, { stdin });
+  return { what: `hook CPU, ${what}`, measured: text, target: 'at most 1.5x', ok: ratio <= 1.5 };
 }
 
-async function latencyRow(session: Session, what: string, payloads: [object, string][]): Promise<Row> {
+async function latencyRow(session: Session, what: string, payloads: [object, string][]): Promise<Figure> {
   const times: number[] = [];
   for (const [payload, sign] of payloads) {
     const start = performance.now();
@@ -50,7 +28,7 @@ async function latencyRow(session: Session, what: string, payloads: [object, str
   return { what, measured: `${worst.toFixed(0)} ms`, target: 'at most 1500 ms', ok: worst <= 1500 };
 }
 
-export async function benchHook(): Promise<Row[]> {
+export async function benchHook(): Promise<Figure[]> {
   const session = await startSession();
   const read = (name: string): object => on.pre(name, 'Read', { file_path: name });
   const source = (bytes: number): object =>

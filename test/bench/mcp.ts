@@ -4,13 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startMcpWorld } from '../bridge/client.ts';
 import { killUnderTraffic } from '../bridge/kills.ts';
 import { waitFor } from '../support/wait.ts';
-
-interface Figure {
-  what: string;
-  measured: string;
-  target: string;
-  ok: boolean;
-}
+import type { Figure } from './measure.ts';
 
 const MESSAGES = 1_000_000;
 const KILLS = 100;

@@ -2,7 +2,7 @@ import { decide } from '../../src/incident/decide.ts';
 import { recordAttempt, recordOutcome } from '../../src/incident/repair.ts';
 import { emptyState, pausedUntil } from '../../src/incident/state.ts';
 import { markDelivered } from '../../src/incident/step.ts';
-import { advanceClock } from '../../src/observe/clock.ts';
+import { advanceClock } from '../../src/store/clock.ts';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { shellQuote } from '../../src/system/run.ts';
+import { shellQuote } from '../../src/system/quote.ts';
 import { waitFor } from '../support/wait.ts';
 import type { Scene } from './resident.ts';
 import { BOX_SCRIPT } from './share.ts';

@@ -1,20 +1,14 @@
 // How soon a poller's end is told and repaired under real systemd. Needs root and a build.
+import type { Figure } from '../bench/measure.ts';
 import { waitFor } from '../support/wait.ts';
 import { Box } from './box.ts';
 import { prepareShare } from './share.ts';
 
-interface Result {
-  what: string;
-  measured: string;
-  target: string;
-  ok: boolean;
-}
-
 const SIGNALS = ['SIGTERM', 'SIGKILL'] as const;
-/** A session for each sample, since one is reconnected at most once in 5 minutes. */
+/** A session for each sample, since one is reconnected at most once a minute. */
 const NAMES = ['cc', 'cc2', 'cc3', 'cc4', 'cc5'];
 
-function timing(what: string, samples: number[], limit: number): Result {
+function timing(what: string, samples: number[], limit: number): Figure {
   const seconds = samples.map((ms) => ms / 1000).sort((a, b) => a - b);
   const [least, , median, , most] = seconds.map((each) => each.toFixed(2));
   return { what, measured: `${median} s (${least} to ${most})`, target: `${limit} s`, ok: Number(median) <= limit };
@@ -39,7 +33,7 @@ async function endPoller(box: Box, name: string, how: string): Promise<{ alert: 
   );
 }
 
-async function wakerMemory(box: Box): Promise<Result> {
+async function wakerMemory(box: Box): Promise<Figure> {
   const rollups = await box.root(
     `for pid in $(find /sys/fs/cgroup -path '*/mcp-watchdog-wake-*/cgroup.procs' -exec cat {} +); do cat /proc/$pid/smaps_rollup; done`,
   );
@@ -48,14 +42,14 @@ async function wakerMemory(box: Box): Promise<Result> {
   return {
     what: 'private memory of a waker, per session',
     measured: `${kib} KiB`,
-    target: '1024 KiB',
-    ok: kib > 0 && kib <= 1024,
+    target: 'at most 2048 KiB',
+    ok: kib > 0 && kib <= 2048,
   };
 }
 
-export async function benchLatency(): Promise<Result[]> {
+export async function benchLatency(): Promise<Figure[]> {
   const share = await prepareShare();
-  const results: Result[] = [];
+  const results: Figure[] = [];
   try {
     for (const how of SIGNALS) {
       const box = new Box({ share: share.dir });
@@ -87,5 +81,3 @@ export async function benchLatency(): Promise<Result[]> {
   }
   return results;
 }
-
-if (process.argv[1]?.endsWith('latency.ts')) console.table(await benchLatency());

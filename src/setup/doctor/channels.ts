@@ -5,7 +5,7 @@ import { channelDirOf } from '../../config/channel.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, parseJson, readText, withFile } from '../../system/files.ts';
-import { shellQuote } from '../../system/run.ts';
+import { shellQuote } from '../../system/quote.ts';
 import { type Finding, orWell } from './finding.ts';
 
 const SLIPS: [RegExp, string][] = [

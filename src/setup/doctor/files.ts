@@ -4,7 +4,7 @@ import { GUARD_CREDENTIALS } from '../../act/guard.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, readText } from '../../system/files.ts';
-import { shellQuote } from '../../system/run.ts';
+import { shellQuote } from '../../system/quote.ts';
 import { findOnPath } from '../search-path.ts';
 import { type Finding, orWell } from './finding.ts';
 

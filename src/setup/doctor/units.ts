@@ -5,7 +5,7 @@ import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, readText } from '../../system/files.ts';
 import { packageRoot } from '../../system/package.ts';
-import { shellQuote } from '../../system/run.ts';
+import { shellQuote } from '../../system/quote.ts';
 import { lingerFix, lingers } from '../linger.ts';
 import type { Properties, Scope } from '../manager.ts';
 import { copyDir } from '../package-copy.ts';
