@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import { marksCaller } from '../config/channel.ts';
 import { SECOND } from '../config/duration.ts';
 import { GENERAL_KEYS, variableFor } from '../config/schema.ts';
 import type { Session } from '../config/sessions.ts';
@@ -22,9 +23,6 @@ export interface Start {
 /** `running` when the caller's time was up first. The script goes on under its own limit. */
 type Ending = { exitCode?: number; output: string } | 'running';
 
-/** What must not reach the new claude: our own secrets, and the marks of the claude or pane that we may be run from. */
-const NOT_INHERITED =
-  /^(TMUX(_PANE)?|CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(SESSION_ID|ENTRYPOINT|MESSAGING_\w+)|TELEGRAM_(STATE_DIR|BOT_TOKEN))$/;
 const SECRETS = GENERAL_KEYS.filter((key) => /token|_url/.test(key)).map(variableFor);
 
 function variables({ session: { name, dir, settings }, launch, claude }: Start): Record<string, string> {
@@ -69,7 +67,7 @@ function runDetached(start: Start, [file = '', ...args]: string[], waitMs: numbe
   const { name, settings } = start.session;
   const output = join(settings.state_dir, `start-${name}.log`);
   const fd = attempt(() => openSync(output, 'w', 0o600));
-  const inherited = Object.entries(process.env).filter(([key]) => !NOT_INHERITED.test(key) && !SECRETS.includes(key));
+  const inherited = Object.entries(process.env).filter(([key]) => !marksCaller(key) && !SECRETS.includes(key));
   const env = { ...Object.fromEntries(inherited), ...variables(start) };
   const child = spawn(file, args, {
     env,

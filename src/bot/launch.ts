@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { marksCaller } from '../config/channel.ts';
 import { findSessions } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { cause } from '../lexicon/bot.ts';
@@ -36,14 +37,12 @@ const KeptSettings = z.object({
   language: kept,
 });
 
-/** Our own settings, and the marks of the service, pane or claude that the bot may be run from. */
-const NOT_INHERITED =
-  /^((WATCHDOG|TELEGRAM)_\w+|TMUX(_PANE)?|JOURNAL_STREAM|CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(SESSION_ID|ENTRYPOINT|MESSAGING_\w+))$/;
+const isOurs = (name: string): boolean => /^(WATCHDOG|TELEGRAM)_/.test(name) || marksCaller(name);
 
 function withoutSecrets(variables: Variables, tokens: string[]): Record<string, string> {
   const entries = Object.entries(variables).map(([name, value]) => [name, String(value)] as const);
   return Object.fromEntries(
-    entries.filter(([name, value]) => !NOT_INHERITED.test(name) && !tokens.some((token) => value.includes(token))),
+    entries.filter(([name, value]) => !isOurs(name) && !tokens.some((token) => value.includes(token))),
   );
 }
 

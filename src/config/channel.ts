@@ -36,3 +36,9 @@ export function claudeDirOf(env: NodeJS.ProcessEnv): string {
 export function channelDirOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.TELEGRAM_STATE_DIR || join(claudeDirOf(env), 'channels/telegram'));
 }
+
+const CALLER_MARKS =
+  /^(TMUX(_PANE)?|JOURNAL_STREAM|CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(SESSION_ID|ENTRYPOINT|MESSAGING_\w+)|TELEGRAM_(STATE_DIR|BOT_TOKEN))$/;
+
+/** Whether a variable marks the service, pane or claude that we were run from, which a new claude must not inherit. */
+export const marksCaller = (name: string): boolean => CALLER_MARKS.test(name);
