@@ -17,6 +17,7 @@ folder=telegram-$name
 [[ $name == cc ]] && folder=telegram
 channel_dir=${WATCHDOG_CHANNEL_DIR:-${CLAUDE_CONFIG_DIR:-$HOME/.claude}/channels/$folder}
 cwd=${WATCHDOG_CWD:-$HOME}
+by_watchdog=${WATCHDOG_SESSION:-}
 old_pid=${WATCHDOG_CLAUDE_PID:-}
 old_start=${WATCHDOG_CLAUDE_START:-}
 old_pane=${WATCHDOG_TMUX_PANE:-}
@@ -59,15 +60,21 @@ start=(bash -c "cd -- ${cwd@Q} && exec ${command[*]@Q} ")
 
 # "=" makes the target exact: without it, cc would match cc2.
 session=${name//[^[:alnum:]_-]/_}
+# Ours, a shell that runs nothing, or by hand the session's only pane with a claude in it. Any other is somebody's work.
+is_reusable() {
+  local id=$1 owner=$2 pid=$3 program=$4
+  [[ $owner == ours ]] && return
+  [[ $id == "$old_pane" ]] || return 1
+  [[ $program == *sh && -z $(ps -o pid= --ppid "$pid") ]] || [[ -z $by_watchdog && $program == claude ]]
+}
 open_pane() {
-  local panes reusable
-  if ! panes=$("${tmux[@]}" list-panes -s -t "=$session:" -F '#{pane_id} #{?@mcp-watchdog,ours,other} #{pane_current_command}' 2>/dev/null); then
+  local panes pane reusable=''
+  if ! panes=$("${tmux[@]}" list-panes -s -t "=$session:" -F '#{pane_id} #{?@mcp-watchdog,ours,other} #{pane_pid} #{pane_current_command}' 2>/dev/null); then
     "${tmux[@]}" new-session -d -P -F '#{pane_id}' -s "$session" -x 200 -y 50 "${start[@]}"
     return
   fi
-  # Reuse our own pane, or claude's if it holds only a shell or a claude. Anything else is somebody's work.
   [[ -z $old_pane && $panes != *$'\n'* ]] && old_pane=${panes%% *}
-  reusable=$(grep -Em1 "^%[0-9]+ ours |^$old_pane other ([a-z]*sh|claude|node|bun|[0-9.]+)$" <<<"$panes" | cut -d' ' -f1) || true
+  while read -ra pane; do is_reusable "${pane[@]}" && reusable=${pane[0]}; done <<<"$panes"
   if [[ -n $reusable ]]; then
     "${tmux[@]}" respawn-pane -k -t "$reusable" "${start[@]}" && echo "$reusable"
   else

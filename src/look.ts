@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import { HOST_FAULTS } from './config/fault-names.ts';
-import { faultsOff, findSessions, type Session } from './config/sessions.ts';
+import { channelsDir, faultsOff, findSessions, type Session } from './config/sessions.ts';
 import type { Settings } from './config/settings.ts';
 import { diagnose, diagnoseHost } from './diagnose/diagnose.ts';
 import { type Clock, hostSubject, type State } from './incident/state.ts';
 import type { Case } from './incident/step.ts';
 import { observe, type Scope, type Sight } from './observe/observe.ts';
+import { UserError } from './system/errors.ts';
 
 export interface Look extends Sight {
   sessions: Session[];
@@ -13,6 +15,16 @@ export interface Look extends Sight {
 
 export function watchedSessions(settings: Settings, state: State): Session[] {
   return findSessions(settings, Object.keys(state.memory.sessions));
+}
+
+/** The tokens have gone with the folder, so only a failed tick, and the guard unit after it, can tell the owner. */
+export function refuseVanishedChannels(settings: Settings, state: State): void {
+  const dir = channelsDir(settings);
+  const hadClaude = Object.values(state.memory.sessions).some(({ claude }) => claude);
+  if (!hadClaude || existsSync(dir) || watchedSessions(settings, state).some(({ hasClaude }) => hasClaude)) return;
+  throw new UserError(
+    `${dir} is gone, and every session with it. If it has moved, set claude_config_dir; to watch nothing, make it anew, empty.`,
+  );
 }
 
 /** Observe and diagnose: the half of a tick that changes nothing. */

@@ -5,7 +5,7 @@ import { announceReturn } from './act/guard.ts';
 import { report } from './act/report.ts';
 import type { Settings } from './config/settings.ts';
 import { type Decision, decide } from './incident/decide.ts';
-import { type Look, look } from './look.ts';
+import { type Look, look, refuseVanishedChannels } from './look.ts';
 import { appendHistory } from './store/history.ts';
 import { rememberLaunches } from './store/launches.ts';
 import { type Ledger, tracked } from './store/ledger.ts';
@@ -30,6 +30,7 @@ export async function lookAndDecide(
   timed: boolean,
   { state, clock }: Pick<Ledger, 'state' | 'clock'>,
 ): Promise<Tick> {
+  refuseVanishedChannels(settings, state);
   const seen = await look(settings, state, clock);
   return { seen, decision: decide({ ...state, memory: seen.memory }, seen.cases, { clock, host: hostname(), timed }) };
 }

@@ -5,6 +5,8 @@ import { recordAttempt, recordOutcome } from '../incident/repair.ts';
 import { type Repair, subjectOf } from '../incident/state.ts';
 import { note, type Step } from '../incident/step.ts';
 import { observe } from '../observe/observe.ts';
+import { readPane } from '../observe/pane.ts';
+import { statusOnScreen } from '../observe/screen.ts';
 import type { Claude, Snapshot } from '../observe/snapshot.ts';
 import { readClock } from '../store/clock.ts';
 import { type Launch, readLaunches } from '../store/launches.ts';
@@ -33,6 +35,7 @@ export function inStep<T>({ ledger: { state } }: Context, subject: string, work:
 export async function lookAgain({ settings, sessions, ledger }: Context, name: string): Promise<FreshLook> {
   const sight = await observe(settings, sessions, ledger.state, readClock(ledger.state.clock), { only: name });
   const [seen] = sight.snapshots as [Snapshot];
+  if (seen.claude) seen.claude.status ??= statusOnScreen((await readPane(seen.claude))?.screen ?? '');
   return {
     seen,
     verdict: diagnose(seen),

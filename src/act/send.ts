@@ -4,7 +4,7 @@ import type { State } from '../incident/state.ts';
 import { readClock } from '../store/clock.ts';
 import { log } from '../system/log.ts';
 import { botId, call, type Params } from '../telegram/client.ts';
-import { TelegramRefusal } from '../telegram/errors.ts';
+import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
 import { topicParams } from '../telegram/text.ts';
 import type { Route } from './routes.ts';
 
@@ -19,6 +19,8 @@ export interface Sender {
 
 const SEND_TIMEOUT = 8 * SECOND;
 const WORTH_WAITING = 5 * SECOND;
+/** When this many bots get a 429 or a 5xx, so would the rest. */
+const MOST_SETBACKS = 3;
 
 async function waitOutHold({ state, timeLeft }: Sender, token: string): Promise<void> {
   const wait = (state.botHolds[botId(token)] ?? 0) - readClock(state.clock).now;
@@ -50,16 +52,26 @@ async function sendWith(sender: Sender, token: string, route: Route, message: Me
   }
 }
 
-/** Resolves once Telegram has accepted it. Only a refusal moves on to the next bot: after a timeout it may have arrived. */
+/** Resolves once Telegram has accepted it. One bot's trouble must not silence the others. */
 export async function sendToTelegram(sender: Sender, route: Route, message: (token: string) => Message): Promise<void> {
-  let firstRefusal: unknown;
-  for (const token of route.tokens) {
+  const { state } = sender;
+  const rank = (token: string): number => state.unansweredBots.indexOf(botId(token));
+  const failures: unknown[] = [];
+  let setbacks = 0;
+  for (const token of route.tokens.toSorted((a, b) => rank(a) - rank(b))) {
     try {
-      return await sendWith(sender, token, route, message(token));
+      await sendWith(sender, token, route, message(token));
+      state.unansweredBots = state.unansweredBots.filter((id) => id !== botId(token));
+      return;
     } catch (error) {
-      if (!(error instanceof TelegramRefusal) || error.retryAfterMs) throw error;
-      firstRefusal ??= error;
+      failures.push(error);
+      if (error instanceof TelegramRefusal && !error.retryAfterMs) continue;
+      // With no answer at all it may have arrived, so the next bot's turn comes with the next tick.
+      const mayHaveArrived = error instanceof TelegramUnreachable && error.status === undefined;
+      if (mayHaveArrived)
+        state.unansweredBots = [...state.unansweredBots.filter((id) => id !== botId(token)), botId(token)];
+      if (mayHaveArrived || ++setbacks === MOST_SETBACKS) break;
     }
   }
-  throw firstRefusal ?? new Error('there is no bot token to send with');
+  throw failures[0] ?? new Error('there is no bot token to send with');
 }

@@ -24,7 +24,7 @@ export interface Session {
   settings: Settings & Table;
 }
 
-function channelsDir(settings: Settings): string {
+export function channelsDir(settings: Settings): string {
   return join(settings.claude_config_dir, 'channels');
 }
 

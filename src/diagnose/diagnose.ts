@@ -11,6 +11,7 @@ const RULES = [...PROCESS_RULES, ...LINK_RULES, ...CLAUDE_RULES];
 const PAGE_BYTES = 4096;
 
 export function hindranceIn({ claude, poller }: Snapshot): Hindrance | undefined {
+  if (claude?.state === 'T') return { kind: 'waiting' };
   // A frozen claude's status is whatever it was when it froze.
   if (!claude || (poller?.link?.outputUnread && !poller.thief)) return undefined;
   if (claude.status === 'busy' || claude.status === 'shell') return { kind: 'busy' };
@@ -23,7 +24,10 @@ export function diagnose(seen: Snapshot): Verdict {
   let doubt: Doubt | undefined;
   for (const [state, rule] of RULES) {
     const answer = !seen.session.off.includes(state) && rule(seen);
-    if (answer && 'advice' in answer) return { ...answer, state, hindrance: hindranceIn(seen) };
+    if (answer && 'advice' in answer) {
+      const isLinkUp = seen.poller && !doubt && CLAUDE_RULES.some(([each]) => each === state);
+      return { ...answer, state, hindrance: hindranceIn(seen), isLinkUp };
+    }
     if (answer && answer.state === 'STARTING') return answer;
     doubt ??= answer || undefined;
   }

@@ -47,3 +47,7 @@ export const FAULTS: Record<Fault, Traits> = {
   STRAY_POLLERS: { settle: NEXT_TICK, kill: true },
   LOW_MEMORY: { settle: NEXT_TICK },
 };
+
+export function hasRepair(fault: Fault): boolean {
+  return Boolean(FAULTS[fault].reconnect) || FAULTS[fault].restartAfter !== undefined;
+}

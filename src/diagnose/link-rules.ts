@@ -16,10 +16,13 @@ const RECENTLY = 90 * SECOND;
 
 const unknown = (detail: string, expected?: boolean): Doubt => ({ state: 'UNKNOWN', detail, expected });
 
+const unanswered = (seen: Snapshot, reason: string): Doubt =>
+  unknown(say.noAnswerFromTelegram(reason), seen.isTelegramDown);
+
 /** Silence is the poller's fault only while Telegram answers, and has for a while. */
 function unlessExcused(seen: Snapshot, finding: Finding, silentSince: number): Finding | Doubt {
   const { bot, clock, countFrom, poller, session } = seen;
-  if (bot?.kind === 'unreachable') return unknown(say.noAnswerFromTelegram(bot.reason), true);
+  if (bot?.kind === 'unreachable') return unanswered(seen, bot.reason);
   if (clock.now - countFrom < session.settings.poll_silence) return unknown(say.SETTLING, true);
   if (poller?.link?.unproven) return { state: 'STARTING', detail: say.RECONNECTING };
   const since = Math.max(silentSince, countFrom);
@@ -31,12 +34,13 @@ function lastSignOfLife({ heartbeatAt }: Snapshot, link: Link): number {
   return Math.max(link.heardAt, heartbeatAt ?? -Infinity);
 }
 
-function conflict({ poller, bot, conversation, clock, claude, openFault }: Snapshot): Finding | Doubt | undefined {
+function conflict(seen: Snapshot): Finding | Doubt | undefined {
+  const { poller, bot, conversation, clock, claude, openFault } = seen;
   if (poller?.rival) return say.sharedToken(poller.rival);
   const rush = poller?.link?.rush;
   if (!rush || !bot) return undefined;
   const isKnown = openFault === 'POLLER_CONFLICT';
-  if (bot.kind !== 'ok') return isKnown ? unknown(say.noAnswerFromTelegram(bot.reason), true) : undefined;
+  if (bot.kind !== 'ok') return isKnown ? unanswered(seen, bot.reason) : undefined;
   // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
   const hidesMessages = poller.isOfficial && (claude?.status === undefined || claude.channelSkipped !== undefined);
   if (rush.answerBytes > bot.headerBytes + (hidesMessages ? LONGEST_AVERAGE_IN_LOOP : LONGEST_EMPTY_ANSWER))
@@ -71,15 +75,14 @@ function stale(seen: Snapshot): Finding | Doubt | undefined {
   if (!link) return unknown(say.cannotSeeSockets(poller.blindness));
 
   const since = lastSignOfLife(seen, link);
-  const mustPoll = poller.isOfficial || link.workedAt !== undefined;
-  if (mustPoll && clock.now - since > poll_silence) {
+  if (link.workedAt !== undefined && clock.now - since > poll_silence) {
     return unlessExcused(seen, say.pollerSilent(clock.now - since, poller.state === 'T', session), since);
   }
   if (link.workedAt !== undefined && clock.now - link.workedAt > Math.max(LONGEST_FAILING, poll_silence)) {
     return unlessExcused(seen, say.pollsFailing(clock.now - link.workedAt, session), link.workedAt);
   }
   // Some patched plugins write last_sid only when a message arrives, so sockets in use outweigh it.
-  const showsPolling = (link.hasSockets || link.workedAt !== undefined) && clock.now - link.heardAt <= poll_silence;
+  const showsPolling = link.hasConnected && clock.now - link.heardAt <= poll_silence;
   if (heartbeatAge === undefined || heartbeatAge <= mcp_stale_threshold || showsPolling) return undefined;
   return unlessExcused(seen, say.heartbeatOld(heartbeatAge, session), clock.now - heartbeatAge);
 }
@@ -97,10 +100,11 @@ function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): D
 export const LINK_RULES: Rule[] = [
   [
     'TOKEN_REJECTED',
-    ({ bot, doubted, session }) => {
+    (seen) => {
+      const { bot, doubted, session } = seen;
       if (bot?.kind === 'rejected') return say.tokenRejected(session);
       // No answer is no sign that an earlier refusal is over.
-      return doubted && bot && bot.kind !== 'ok' && unknown(say.noAnswerFromTelegram(bot.reason), true);
+      return doubted && bot && bot.kind !== 'ok' && unanswered(seen, bot.reason);
     },
   ],
   ['WEBHOOK_SET', ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET],

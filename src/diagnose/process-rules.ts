@@ -25,7 +25,9 @@ export const PROCESS_RULES: Rule[] = [
     (seen) => {
       const { absence, claude, session, starting, clock } = seen;
       // No plugin starts behind a start-up dialog, so the dialog is what to tell.
-      if (!absence || claude?.dialog) return undefined;
+      const isBehindDialog = claude?.dialog && !session.off.includes('NEEDS_INPUT');
+      // With no claude, this is only a symptom of CLAUDE_DEAD, which must have been turned off.
+      if (!absence || isBehindDialog || (session.hasClaude && !claude)) return undefined;
       if (claude?.failureCachedUntil && claude.status && starting !== 'plugin') {
         return say.pluginSkipped(claude.failureCachedUntil, clock.wall, session);
       }

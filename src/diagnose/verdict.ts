@@ -30,6 +30,8 @@ export type Hindrance = { kind: 'busy' | 'waiting' | 'typing' } | { kind: 'cache
 export interface Faulty extends Finding {
   state: Fault;
   hindrance?: Hindrance;
+  /** The poller is there and polling, and the fault lies behind it. */
+  isLinkUp?: boolean;
 }
 
 export interface Healthy {

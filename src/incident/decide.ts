@@ -1,10 +1,11 @@
 import type { Fault } from '../config/fault-names.ts';
 import { isFaulty } from '../diagnose/verdict.ts';
 import { confirm } from './confirm.ts';
+import { followFlapping } from './flapping.ts';
 import { explainPlan, planRepair } from './repair.ts';
 import { type Clock, type Incident, pausedUntil, type Repair, type State, subjectOf, toWall } from './state.ts';
 import { type Case, type JournalLine, note, type Step } from './step.ts';
-import { followFlapping, followUnknown, tellEnd, tellFault } from './tell.ts';
+import { followUnknown, tellEnd, tellFault, tellLinkBack } from './tell.ts';
 
 export interface Moment {
   clock: Clock;
@@ -67,8 +68,10 @@ function decideCase(step: Step, own: Case, cases: Case[], timed: boolean, decisi
   }
   if (!isFaulty(verdict)) return;
 
-  followFlapping(step, false);
+  const was = record.incident?.fault;
+  followFlapping(step, Boolean(verdict.isLinkUp && record.incident?.told.includes(verdict.state)));
   const { confirmed, dueAt = Infinity } = confirm(step, verdict, timed);
+  if (confirmed && was && record.incident) tellLinkBack(step, record.incident, was, verdict);
   if (isPaused) return;
   decision.recheckAt = Math.min(decision.recheckAt, dueAt);
   if (!confirmed || !record.incident) return;

@@ -47,9 +47,9 @@ export function planRepair(step: Step, verdict: Verdict, action: Action, mayReco
   const isInUse = verdict.hindrance?.kind === 'waiting' || verdict.hindrance?.kind === 'typing';
   if (action !== 'heal' || !reconnect || !mayReconnect || isInUse) return restart;
   // Once a reconnect has not cured it, another is only for while a restart is not allowed.
-  if (restart.do && incident.repairs.at(-1)?.step === 'reconnect') return restart;
-  const tries = incident.repairs.filter((repair) => repair.step === 'reconnect').length;
-  const isDue = tries < RECONNECTS_PER_INCIDENT && clock.now - (record.reconnectedAt ?? -Infinity) >= RECONNECT_EVERY;
+  if (restart.do && incident.reconnects > 0 && incident.repairs.at(-1)?.step === 'reconnect') return restart;
+  const isDue =
+    incident.reconnects < RECONNECTS_PER_INCIDENT && clock.now - (record.reconnectedAt ?? -Infinity) >= RECONNECT_EVERY;
   return isDue ? { do: 'reconnect' } : restart;
 }
 
@@ -81,7 +81,10 @@ export function recordAttempt(step: Step, repair: Repair): void {
   const { record, clock } = step;
   const { incident } = record;
   if (incident) incident.repairs = [...incident.repairs.slice(1 - MOST_REPAIRS_KEPT), repair];
-  if (repair.step === 'reconnect') record.reconnectedAt = clock.now;
+  if (repair.step === 'reconnect') {
+    record.reconnectedAt = clock.now;
+    if (incident) incident.reconnects++;
+  }
   if (repair.step !== 'restart') return;
   // The new claude gets a reconnect of its own: that is the one cure for a cached failure.
   Object.assign(record, { lastRestart: { at: clock.now }, reconnectedAt: undefined, streak: undefined });
@@ -101,5 +104,5 @@ export function recordOutcome(step: Step, repair: Repair, problem: string | unde
 
 export function renewBudget({ record }: Pick<Step, 'record'>): void {
   record.recentRestarts = [];
-  if (record.incident) Object.assign(record.incident, { restarts: 0, gaveUp: undefined });
+  if (record.incident) Object.assign(record.incident, { reconnects: 0, restarts: 0, gaveUp: undefined });
 }

@@ -32,9 +32,10 @@ const Incident = z.object({
   /** Faults whose alert was accepted. */
   told: z.array(fault),
   toldAt: maybeTime,
-  /** Another session's alert spoke for the whole account. */
-  covered: yes,
+  /** The fault for which another session's alert spoke for the whole account. */
+  covered: z.optional(fault),
   repairs: z.array(Repair),
+  reconnects: z.number(),
   restarts: z.number(),
   gaveUp: yes,
 });
@@ -80,6 +81,8 @@ export const State = z.object({
   nextNoticeId: z.number(),
   /** By bot id: when a 429 is over. */
   botHolds: z.record(z.string(), time),
+  /** Ids of bots whose last send got no answer, in that order. They are tried last. */
+  unansweredBots: z.array(z.string()),
   migratedChats: z.record(z.string(), z.string()),
   recentPings: z.array(time),
   /** Standing errors by their source, so that the journal gets each once. */
@@ -109,6 +112,7 @@ export function emptyState(): State {
     outbox: [],
     nextNoticeId: 1,
     botHolds: {},
+    unansweredBots: [],
     migratedChats: {},
     recentPings: [],
     errors: {},
@@ -142,6 +146,7 @@ export function newIncident(clock: Clock, name: Incident['fault'], since: number
     raised: [],
     told: [],
     repairs: [],
+    reconnects: 0,
     restarts: 0,
   };
 }

@@ -1,30 +1,17 @@
 import { MINUTE } from '../config/duration.ts';
-import { FAULTS } from '../diagnose/faults.ts';
+import type { Fault } from '../config/fault-names.ts';
+import { FAULTS, hasRepair } from '../diagnose/faults.ts';
 import type { Doubt, Faulty, Healthy } from '../diagnose/verdict.ts';
 import * as say from '../lexicon/notices.ts';
+import { isMuted } from './flapping.ts';
 import type { Incident, Repair } from './state.ts';
-import { type Case, note, post, postOnce, type Step } from './step.ts';
+import { type Case, post, postOnce, type Step } from './step.ts';
 
-const FLAPPING_INCIDENTS = 3;
-const FLAPPING_WITHIN = 30 * MINUTE;
-const CALM = 10 * MINUTE;
 const UNKNOWN_TOO_LONG = 10 * MINUTE;
-const COUNTED = 'counted';
 
 /** Whether the owner has been told, or will be, about this incident. */
 export function isAnnounced({ raised, faults }: Incident): boolean {
   return faults.some((fault) => raised.some((key) => key.startsWith(fault)));
-}
-
-function countIncident(step: Step, incident: Incident, verdict: Faulty): void {
-  const { record, clock, state, subject } = step;
-  if (incident.raised.includes(COUNTED) || incident.told.length > 0) return;
-  incident.raised.push(COUNTED);
-  record.recentIncidents = [...record.recentIncidents.filter((at) => clock.now - at < FLAPPING_WITHIN), clock.now];
-  if (record.flapping || record.recentIncidents.length < FLAPPING_INCIDENTS) return;
-  record.flapping = { lastBadAt: clock.now };
-  note(step, 'warning', 'is flapping; alerts are held');
-  post(state, { subject, text: say.flapping(step, verdict, FLAPPING_INCIDENTS, FLAPPING_WITHIN, CALM) });
 }
 
 /** A sibling's alert speaks for this session unless this one has had an answer since, which makes it a new outage. */
@@ -47,24 +34,18 @@ export function tellFault(
   cases: Case[],
   repair?: Repair['step'],
 ): void {
-  const { record, clock, state, subject } = step;
+  const { clock, state, subject } = step;
   const { accountWide, ending } = FAULTS[verdict.state];
   if (accountWide && !incident.raised.includes(verdict.state)) {
-    incident.covered ||= isCovered(
-      step,
-      verdict,
-      cases.filter(({ account }) => account === own.account),
-    );
-    if (incident.covered) return;
+    const siblings = cases.filter(({ account }) => account === own.account);
+    if (isCovered(step, verdict, siblings)) incident.covered = verdict.state;
+    if (incident.covered === verdict.state) return;
   }
-  if (!ending) {
-    countIncident(step, incident, verdict);
-    const openedAt = record.recentIncidents.at(-1) ?? 0;
-    if (record.flapping && clock.now - openedAt < CALM) return;
-  }
+  if (!ending && isMuted(step, incident, verdict)) return;
+  const since = verdict.since ?? (incident.faults.length > 1 ? incident.faultSince : incident.since);
   const key = verdict.key ? `${verdict.state}:${verdict.key}` : verdict.state;
   postOnce(step, key, {
-    text: say.alert(step, verdict, verdict.since ?? incident.since, repair),
+    text: say.alert(step, verdict, since, repair),
     fault: verdict.state,
   });
 
@@ -96,7 +77,7 @@ export function tellEnd(step: Step, incident: Incident, verdict: Healthy): void 
     since,
     faults,
     repairs,
-    wasOther: faults.every((fault) => !FAULTS[fault].reconnect && FAULTS[fault].restartAfter === undefined),
+    wasOther: !faults.some(hasRepair),
     mayHaveLost: !verdict.keepsMessages && faults.some((fault) => FAULTS[fault].losesMessages),
   };
   if (told.some((fault) => FAULTS[fault].ending !== 'untold')) {
@@ -110,14 +91,16 @@ export function tellEnd(step: Step, incident: Incident, verdict: Healthy): void 
   }
 }
 
-export function followFlapping(step: Step, isWell: boolean): void {
-  const { record, clock, state, subject } = step;
-  if (!record.flapping) return;
-  if (!isWell) record.flapping.lastBadAt = clock.now;
-  if (clock.now - record.flapping.lastBadAt < CALM) return;
-  Object.assign(record, { flapping: undefined, recentIncidents: [] });
-  note(step, 'notice', 'is no longer flapping');
-  post(state, { subject, text: say.steadyAgain(step, CALM) });
+/**
+ * An error of Claude's can stand for days. When the link fails and comes back meanwhile, that is told, and the next
+ * failure of the link is news again, with a budget of its own.
+ */
+export function tellLinkBack(step: Step, incident: Incident, was: Fault, verdict: Faulty): void {
+  if (!verdict.isLinkUp || !hasRepair(was)) return;
+  if (incident.raised.includes(was))
+    post(step.state, { subject: step.subject, text: say.linkBack(step, was, verdict.state, incident.repairs) });
+  const stands = (key: string): boolean => incident.faults.some((fault) => !hasRepair(fault) && key.startsWith(fault));
+  Object.assign(incident, { raised: incident.raised.filter(stands), reconnects: 0, restarts: 0, gaveUp: undefined });
 }
 
 /** `doubt` is the verdict when that is UNKNOWN. */

@@ -50,7 +50,7 @@ export function reminder(scene: Scene, verdict: Faulty, since: number): string {
   return lines(heading, verdict.detail, verdict.advice);
 }
 
-function whatWasDone({ repairs, conversationId }: Outcome): string | undefined {
+function whatWasDone({ repairs, conversationId }: Pick<Outcome, 'repairs' | 'conversationId'>): string | undefined {
   const last = repairs.findLast(({ ok }) => ok);
   if (!last) return undefined;
   if (last.step === 'kill') return 'The stray pollers were killed.';
@@ -77,6 +77,13 @@ export function recovery(scene: Scene, outcome: Outcome, untold: Fault[]): strin
     outcome.wasOther && isSession(scene.subject) && `That ends ${outcome.faults.join(', ')}.`,
     untold.length > 0 && `Meanwhile it also had ${untold.join(', ')}.`,
     whatWasDone(outcome),
+  );
+}
+
+export function linkBack(scene: Scene, was: Fault, stands: Fault, repairs: Repair[]): string {
+  return lines(
+    `🟡 ${label(scene.subject)} ${was} is over, but ${stands} stands`,
+    whatWasDone({ repairs: repairs.slice(-1) }),
   );
 }
 

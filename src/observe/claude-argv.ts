@@ -1,5 +1,11 @@
 import { basename } from 'node:path';
 
+import type { Process } from './process.ts';
+
+export interface ClaudeProcess extends Process {
+  args: string[];
+}
+
 const INTERPRETER = /^(node|nodejs|bun|sh|bash|dash|python)[\d.]*(\.exe)?$/;
 const CLAUDE = /(^|\/)claude(\.(exe|[cm]?js))?$|\/claude-code\/cli[\w-]*\.c?js$|\/claude\/versions\/[^/]+$/;
 const CHANNEL_FLAGS = ['--channels', '--dangerously-load-development-channels'];

@@ -1,30 +1,16 @@
-import { realpathSync, statSync } from 'node:fs';
-import { channelDirOf } from '../config/channel.ts';
+import { statSync } from 'node:fs';
 import type { Session } from '../config/sessions.ts';
 import { attempt } from '../system/files.ts';
-import { claudeArguments, telegramChannel } from './claude-argv.ts';
+import { type Candidate, realPath } from './candidates.ts';
+import { type ClaudeProcess, claudeArguments, telegramChannel } from './claude-argv.ts';
 import type { SessionMemory } from './memory.ts';
-import { ancestorsOf, findAlive, isSame, type Process, readArgv, readEnviron, readUid } from './process.ts';
+import { ancestorsOf, findAlive, isSame, type Process, readArgv } from './process.ts';
 import { readRegistry } from './registry.ts';
-import type { Found } from './search.ts';
-
-export interface ClaudeProcess extends Process {
-  args: string[];
-}
-
-/** A claude found by name, with what its environment says of it. */
-export interface Candidate extends ClaudeProcess {
-  uid: number;
-  /** Undefined when its environment may not be read. */
-  dir?: string;
-  namesDir: boolean;
-}
 
 /** claude, the plugin's wrapper, perhaps a shell, the poller. */
 const LEVELS_TO_POLLER = 3;
 const PASSING = /^(-p|--print|mcp|plugin|doctor)$/;
 
-const realPath = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
 export const showsFlags = (claude: ClaudeProcess): boolean => telegramChannel(claude.args) !== undefined;
 
 /** The claude that started this poller. None proves nothing: a healthy poller can be reparented to init. */
@@ -36,19 +22,10 @@ export function claudeAbove(child: Process, claudeDir: string): ClaudeProcess | 
   return undefined;
 }
 
+/** Only one that has held the poller: any other was a guess by name, which is made afresh each time. */
 export function rememberedClaude({ claude }: SessionMemory): ClaudeProcess | undefined {
-  const alive = findAlive(claude);
+  const alive = claude?.isProven ? findAlive(claude) : undefined;
   return alive && { ...alive, args: claudeArguments(readArgv(alive.pid), alive.comm) ?? [] };
-}
-
-export function toCandidates(found: Found[]): Candidate[] {
-  return found.flatMap(({ argv, ...process }) => {
-    const args = claudeArguments(argv, process.comm);
-    if (!args) return [];
-    const env = attempt(() => readEnviron(process.pid));
-    const dir = env && realPath(channelDirOf(env));
-    return { ...process, args, uid: readUid(process.pid), dir, namesDir: Boolean(env?.TELEGRAM_STATE_DIR) };
-  });
 }
 
 export interface Clues {

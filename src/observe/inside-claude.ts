@@ -5,8 +5,8 @@ import type { Session } from '../config/sessions.ts';
 import { type Clock, toWall } from '../incident/state.ts';
 import type { Launch } from '../store/launches.ts';
 import { attempt, listFolder } from '../system/files.ts';
-import { type ClaudeProcess, showsFlags } from './claude.ts';
-import { flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
+import { showsFlags } from './claude.ts';
+import { type ClaudeProcess, flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
 import { anchor, startedAt } from './clock.ts';
 import { failureCachedUntil, findMcpLog, readChannelSkip } from './mcp-log.ts';
 import type { SessionMemory } from './memory.ts';
@@ -47,7 +47,9 @@ export async function lookInsideClaude(
   const registry = readRegistry(claudeDir, claude);
   const { status, waitingFor, sessionId } = registry ?? {};
   const cwd = registry?.cwd ?? attempt(() => readLink(claude.pid, 'cwd'));
-  const startWall = registry?.startedAt ?? toWall(clock, startedAt(claude, clock));
+  const byKernel = toWall(clock, startedAt(claude, clock));
+  // The registry's time outlasts a clock step. But once the old lines are behind us, a step back must not hide new ones.
+  const startWall = Math.min(registry?.startedAt ?? byKernel, memory.conversation ? byKernel : Infinity);
 
   if (cwd && sessionId) {
     attempt(() => {
@@ -76,7 +78,10 @@ export async function lookInsideClaude(
   const launch = {
     cwd,
     conversation: sessionId ? resumable : resumedConversation(claude.args),
-    flags: flagsToRepeat(claude.args),
+    flags: [
+      ...(sessionId ? [] : claude.args.filter((arg) => /^(-c|--continue)$/.test(arg))),
+      ...flagsToRepeat(claude.args),
+    ],
     server,
     claudeConfigDir: env.CLAUDE_CONFIG_DIR,
     pane: paneAddress(env),

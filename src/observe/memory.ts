@@ -12,8 +12,9 @@ const Polling = z.object({
   lookedAt: number,
   /** By inode: bytes received and requests answered. */
   sockets: z.record(z.string(), z.tuple([number, number])),
+  hasConnected: z.boolean(),
   heardAt: number,
-  /** When it last had a request out, or was taking in data. Absent for a poller never seen polling. */
+  /** When it last had a request out, or was taking in data. Absent for an unknown poller never seen polling. */
   workedAt: maybeNumber,
   /** A silent poller opened a new connection, which proves nothing yet. */
   reconnectedAt: maybeNumber,
@@ -34,7 +35,9 @@ const Conversation = z.object({
 });
 
 const SessionMemory = z.object({
-  claude: z.optional(z.object({ pid: number, start: number, showsFlags: z.boolean(), hadPoller: z.boolean() })),
+  claude: z.optional(
+    z.object({ pid: number, start: number, showsFlags: z.boolean(), hadPoller: z.boolean(), isProven: z.boolean() }),
+  ),
   poller: z.optional(z.object({ pid: number, start: number })),
   pollerSeenAt: maybeNumber,
   /** When this outage was first excused as a start. */

@@ -7,7 +7,8 @@ import type { Launch } from '../store/launches.ts';
 import { describeError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
 import { askAboutBots, markRivals } from './bot.ts';
-import { isSettled, toCandidates } from './claude.ts';
+import { toCandidates } from './candidates.ts';
+import { isSettled } from './claude.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
 import { readHostMemory } from './host-memory.ts';
 import type { Memory } from './memory.ts';
@@ -131,6 +132,7 @@ export async function observe(
     telegram: await askAboutBots(snapshots, memory, Boolean(thorough || memory.askAll)),
   };
   if (host.telegram?.down) memory.countFrom = clock.now;
+  for (const snapshot of snapshots) snapshot.isTelegramDown = host.telegram?.down;
   Object.assign(memory, {
     askAll: snapshots.some(({ bot }) => bot?.kind === 'unreachable'),
     lowMemory: host.memory?.isLow,

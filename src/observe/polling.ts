@@ -23,6 +23,8 @@ export interface PollingLook {
   now: number;
   pollerStartedAt: number;
   silenceLimit: number;
+  /** It is known to long-poll, even if it has never been seen to. */
+  mustPoll: boolean;
 }
 
 type Traffic = Omit<Polling['window'], 'from'>;
@@ -89,8 +91,10 @@ export function followPolling(
   const parked = sockets.some(isParked);
   const seconds = (now - (last?.lookedAt ?? look.pollerStartedAt)) / SECOND;
   const isDownloading = traffic.bytes > Math.max(1, seconds) * DOWNLOAD_BYTES_PER_SECOND;
-  const workedAt = parked || (isDownloading && last?.workedAt !== undefined) ? now : last?.workedAt;
+  const workedAt =
+    parked || (look.mustPoll && !last) || (isDownloading && last?.workedAt !== undefined) ? now : last?.workedAt;
 
+  const hasConnected = Boolean(last?.hasConnected) || sockets.length > 0;
   const window = followWindow(last, traffic, now);
   const [freshest] = sockets.toSorted((a, b) => a.msSinceReceive - b.msSinceReceive);
 
@@ -98,19 +102,21 @@ export function followPolling(
     memory: {
       ...hearing,
       lookedAt: now,
+      hasConnected,
       sockets: Object.fromEntries(sockets.map((socket) => [socket.inode, [socket.bytesReceived, socket.answers]])),
       workedAt,
       ...window,
     },
     link: {
       hasSockets: sockets.length > 0,
+      hasConnected,
       waiting: sockets.some(isWaiting),
       parked,
       blocked: freshest !== undefined && freshest.unread > 0 && freshest.msSinceReceive > 2 * SECOND,
       heardAt: hearing.heardAt,
       workedAt,
       unproven: parked && hearing.reconnectedAt !== undefined,
-      hasCompletedPoll: hearing.heardAt - look.pollerStartedAt > START_UP,
+      hasCompletedPoll: parked && hearing.heardAt - look.pollerStartedAt > START_UP,
       restless: sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE),
       rush: window.rush,
     },

@@ -49,3 +49,12 @@ export function findStartUpDialog(screen: string): string | undefined {
   const text = toLines(screen, false).join('\n');
   return Object.keys(START_UP_DIALOGS).find((name) => START_UP_DIALOGS[name]?.test(text));
 }
+
+/** For a claude with no registry file. */
+export function statusOnScreen(screen: string): 'busy' | 'waiting' | undefined {
+  const text = toLines(screen, false).join('\n');
+  if (/esc to interrupt/i.test(text)) return 'busy';
+  return readInputLine(screen) === undefined && /esc to (cancel|decline)|Do you want to/i.test(text)
+    ? 'waiting'
+    : undefined;
+}

@@ -2,8 +2,10 @@ import type { Session } from '../config/sessions.ts';
 import type { Clock, Subject } from '../incident/state.ts';
 import type { Launch } from '../store/launches.ts';
 import { attempt } from '../system/files.ts';
+import type { Candidate } from './candidates.ts';
 import { lookInChannelFolder } from './channel-folder.ts';
-import { type Candidate, type ClaudeProcess, claudeAbove, ownClaude, rememberedClaude, showsFlags } from './claude.ts';
+import { claudeAbove, ownClaude, rememberedClaude, showsFlags } from './claude.ts';
+import type { ClaudeProcess } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 import { lookInsideClaude } from './inside-claude.ts';
 import type { SessionMemory } from './memory.ts';
@@ -58,6 +60,7 @@ function describePoller(poller: Process, { session, memory, inodes }: Trail, { c
     sockets: inodes.flatMap((inode) => sockets.tcp.get(inode) ?? []),
     now: clock.now,
     pollerStartedAt: startedAt(poller, clock),
+    mustPoll: isOfficial,
     silenceLimit: session.settings.poll_silence,
   });
   memory.polling = polling;
@@ -72,12 +75,18 @@ function claudeOnStdin(poller: Process, { sockets, candidates }: Surroundings): 
   return peer ? candidates.find(({ pid }) => attempt(() => socketInodes(pid))?.includes(peer)) : undefined;
 }
 
-function rememberClaude(claude: ClaudeProcess, { memory, writtenAt }: Trail, clock: Clock): void {
+function rememberClaude(claude: ClaudeProcess, { memory, writtenAt, holder, remembered }: Trail, clock: Clock): void {
   const isKnown = isSame(claude, memory.claude);
   if (!isKnown) Object.assign(memory, { conversation: undefined, mcpLog: undefined });
   const wroteBotPid = (writtenAt ?? -Infinity) > startedAt(claude, clock) - STAMP_SLACK_MS;
   const hadPoller = Boolean((isKnown && memory.claude?.hadPoller) || wroteBotPid);
-  memory.claude = { pid: claude.pid, start: claude.start, showsFlags: showsFlags(claude), hadPoller };
+  memory.claude = {
+    pid: claude.pid,
+    start: claude.start,
+    showsFlags: showsFlags(claude),
+    hadPoller,
+    isProven: isSame(claude, holder) || isSame(claude, remembered),
+  };
 }
 
 /** Completes the picture of one session, and updates its memory in place. */
@@ -98,7 +107,7 @@ export async function lookAtSession(
   const claude = session.hasClaude
     ? ownClaude(session, { memory, remembered, holder, holderIsRestart, candidates })
     : undefined;
-  if (claude) rememberClaude(claude, trail, clock);
+  if (claude) rememberClaude(claude, { ...trail, holder }, clock);
 
   const poller = trail.poller && describePoller(trail.poller, trail, around);
   if (poller && claude && holder && !isSame(claude, holder)) poller.thief = holder.pid;

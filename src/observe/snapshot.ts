@@ -20,6 +20,8 @@ export interface Claude extends Process {
 
 export interface Link {
   hasSockets: boolean;
+  /** Now or at an earlier look. */
+  hasConnected: boolean;
   /** A request is out and unanswered. */
   waiting: boolean;
   /** The same, and the request is young enough to be a long poll. */
@@ -74,6 +76,7 @@ export interface Snapshot {
   heartbeatAt?: number;
   queue?: { files: number; oldestAt: number };
   bot?: BotAnswer;
+  isTelegramDown?: boolean;
   /** Telegram's last word on this bot was bad. */
   doubted?: boolean;
   conversation?: Conversation;

@@ -13,11 +13,21 @@ const Marker = z.object({
   since: z.number(),
 });
 
+const PAUSES = 'mcp-watchdog-paused';
+const Pauses = z.object({ version: z.literal(1), untilWall: z.record(z.string(), z.number()) });
+
 const fileFor = (subject: string): string => PREFIX + subject.replace(/^\//, '@');
 const markersIn = (stateDir: string): string[] => listFolder(stateDir).filter((name) => name.startsWith(PREFIX));
 
+function syncPauses(path: string, pauses: State['pauses'], clock: Clock): void {
+  const untils = Object.entries(pauses).map(([subject, until]) => [subject, toWall(clock, until)]);
+  if (untils.length === 0) rmSync(path, { force: true });
+  else writeAtomically(path, `${JSON.stringify({ version: 1, untilWall: Object.fromEntries(untils) })}\n`);
+}
+
 /** A marker exists from when an alert was accepted until its incident is over. */
-export function syncMarkers(stateDir: string, { subjects, clock }: State): void {
+export function syncMarkers(stateDir: string, { subjects, clock, pauses }: State): void {
+  if (clock) syncPauses(join(stateDir, PAUSES), pauses, clock);
   const leftOver = new Set(markersIn(stateDir));
   for (const [subject, { incident }] of Object.entries(subjects)) {
     if (!clock || !incident?.told.length) continue;
@@ -31,8 +41,14 @@ export function syncMarkers(stateDir: string, { subjects, clock }: State): void 
   for (const name of leftOver) rmSync(join(stateDir, name), { force: true });
 }
 
-/** With the state lost, the markers still say what was told and how many restarts were spent. */
+/** With the state lost, the markers still say what was told, how many restarts were spent and what is paused. */
 export function restoreFromMarkers(stateDir: string, state: State, clock: Clock): void {
+  const { untilWall = {} } =
+    parseJson(
+      attempt(() => readText(join(stateDir, PAUSES))),
+      Pauses,
+    ) ?? {};
+  for (const [subject, wall] of Object.entries(untilWall)) state.pauses[subject] = toSteady(clock, wall);
   for (const name of markersIn(stateDir)) {
     const path = join(stateDir, name);
     const marker = parseJson(

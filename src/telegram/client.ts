@@ -53,12 +53,12 @@ export async function exchange<M extends Method>(
   });
 
   const answer = parseJson(body, Envelope);
-  if (!answer) throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`);
+  if (!answer) throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status);
   if (answer.ok) return { result: answer.result as Result<M>, description: answer.description, headerBytes };
 
   const code = answer.error_code ?? status;
   const description = hideToken(answer.description ?? '');
-  if (code >= 500) throw new TelegramUnreachable(`HTTP ${code} ${description}`);
+  if (code >= 500) throw new TelegramUnreachable(`HTTP ${code} ${description}`, code);
   const { retry_after, migrate_to_chat_id } = answer.parameters ?? {};
   throw new TelegramRefusal(
     code,

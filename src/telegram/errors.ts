@@ -24,4 +24,11 @@ export class TelegramRefusal extends Error {
 /** No usable answer: a network error, a timeout, a 5xx or a body that is not the Bot API's. */
 export class TelegramUnreachable extends Error {
   override name = 'TelegramUnreachable';
+
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
 }

@@ -124,3 +124,13 @@ test.each([
   await world.tick(5, { WATCHDOG_PING_URL: sink.url + path });
   expect(sink.requests.map((request) => request.path)).toEqual(paths);
 });
+
+test.each([{ with: 502 }, { with: 429, retryAfter: 3600 }, { with: 'reset' }])(
+  'one bot that gets %j silences no other',
+  async (failure) => {
+    const { world, sessions } = await withDeadSessions(['cc', 'cc2']);
+    world.api.fail({ ...failure, token: sessions[0].bot.token });
+    await world.tick(2);
+    expect(world.texts()).toEqual([expect.stringMatching(/\[cc\].*\[cc2\]/s)]);
+  },
+);

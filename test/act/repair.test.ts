@@ -222,3 +222,27 @@ test('a new poller whose poll hangs too is no recovery', async () => {
     'STARTING',
   ]);
 });
+
+test.each([
+  ['a job', 'sh -c "sleep 60; :"', 2],
+  ['nothing', ':', 1],
+])('the shipped script, with %s in claude’s old shell', async (_, command, panes) => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { tmux: 'shell' });
+  await world.tick();
+  await signal(cc.claude.pid, 'SIGTERM');
+  await cc.sendKeys(`touch ~/ready; ${command}`, 'Enter');
+  await waitFor(() => statSync(join(world.home, 'ready')));
+  world.useShippedScript();
+  expect((await world.run(['restart', 'cc'])).code).toBe(0);
+  expect((await world.tmux('list-panes', '-a')).trim().split('\n')).toHaveLength(panes);
+});
+
+test('with no registry file, the screen says that claude is at work', async () => {
+  const { world, cc } = await withDeadPoller('restart');
+  const restarts = world.useScript();
+  cc.setStatus('busy', { procStart: '1' });
+  await waitFor(async () => (await cc.screen()).includes('esc to interrupt'));
+  await world.tick(2);
+  expect([restarts(), world.texts().at(-1)]).toEqual([[], expect.stringContaining('Claude is at work')]);
+});

@@ -28,7 +28,13 @@ function watch(at, { offset, minutes = 20 }) {
   for (let second = offset + 60; second < minutes * 60; second += 60) {
     const { sockets, pending = 0 } = second < 300 ? { sockets: [polling(second)] } : at(second - 300, second);
     const { clock } = line.wait(60_000);
-    const followed = followPolling(memory, { sockets, now: clock.now, pollerStartedAt, silenceLimit: 90_000 });
+    const followed = followPolling(memory, {
+      sockets,
+      now: clock.now,
+      pollerStartedAt,
+      silenceLimit: 90_000,
+      mustPoll: true,
+    });
     memory = followed.memory;
     const poller = { state: 'S', isOfficial: true, link: followed.link };
     line.tick(
@@ -99,4 +105,9 @@ test.each([
 test('a hung poll that heals is recovered once a poll completes', () => {
   const heals = (t) => ({ sockets: [t < 304 ? hung(t) : polling(t - 304, 2)] });
   for (const offset of OFFSETS) expect(watch(heals, { offset }).map(({ what }) => what)).toEqual(['MCP_STALE', 'MCP']);
+});
+
+test('the official plugin is stale when its polls have failed from its start', () => {
+  const failing = (_, second) => ({ sockets: [socket(9.05, 9, second * 12, Math.floor(second / 15))] });
+  expect(watch(failing, { offset: 300 }).map(({ what }) => what)).toEqual(['MCP_STALE']);
 });

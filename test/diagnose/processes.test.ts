@@ -212,3 +212,52 @@ test('what cannot be seen is UNKNOWN, and stops nothing else', async () => {
     expect.stringMatching(/cc. UNKNOWN.*EISDIR.*cc3. UNKNOWN.*ss failed/s),
   ]);
 });
+
+test('a starting claude whose folder is set in its settings is not taken for a sibling’s', async () => {
+  const world = await setUp();
+  const cc = world.addSession('cc', { noPlugin: true });
+  const cc2 = world.addSession('cc2');
+  world.writeFile(
+    join(cc.cwd, '.claude/settings.local.json'),
+    JSON.stringify({ env: { TELEGRAM_STATE_DIR: cc2.dir } }),
+  );
+  await cc.start();
+  expect(await world.states({ WATCHDOG_STARTUP_GRACE: '0' })).toBe('CLAUDE_DEAD PLUGIN_DEAD');
+});
+
+test('a wrapper script named claude is not taken for the claude that it runs', async () => {
+  const world = await setUp();
+  const cc = world.addSession('cc', { noPlugin: true });
+  const wrapper = world.writeFile('wrapper/claude', 'claude "$@"; :');
+  spawn('bash', [wrapper, '--channels', 'plugin:telegram@x'], { env: world.env, stdio: 'ignore' });
+  await waitFor(() => cc.claude);
+  cc.setStatus('busy');
+  const restarts = world.useScript();
+  await world.tick(2, { WATCHDOG_ACTION: 'restart', WATCHDOG_STARTUP_GRACE: '0' });
+  expect([world.texts(), restarts()]).toEqual([[expect.stringContaining('Claude is at work')], []]);
+});
+
+test('a fault that is turned off is not repaired under the name of its symptom', async () => {
+  const world = await setUp();
+  const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2')]);
+  await signal(cc.claude.pid, 'SIGTERM');
+  for (const pid of [cc2.claude.pid, cc2.pollerPid]) await signal(pid, 'SIGSTOP');
+  cc2.bot.pushMessage('hello');
+  const restarts = world.useScript();
+  await world.tick(3, { WATCHDOG_ACTION: 'restart', WATCHDOG_DISABLE: 'CLAUDE_DEAD CLAUDE_FROZEN' });
+  expect([world.texts().join().includes('[cc]'), restarts()]).toEqual([false, []]);
+});
+
+test('a hung tmux holds up no alert, and a vanished channels folder fails the tick', async () => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { tmux: true });
+  await world.tick();
+  rmSync(cc.claude.registry);
+  await signal(cc.pollerPid, 'SIGKILL');
+  await world.tick();
+  await signal(Number(await world.tmux('display-message', '-p', '#{pid}')), 'SIGSTOP');
+  await world.tick();
+  expect(world.told()).toEqual(['🔴 [cc] PLUGIN_DEAD']);
+  rmSync(join(cc.dir, '..'), { recursive: true });
+  expect(await world.run(['tick'])).toMatchObject({ code: 1, stderr: expect.stringContaining('channels is gone') });
+});

@@ -150,3 +150,22 @@ test('a bad tick at shutdown does not count after the boot', () => {
   Object.assign(line.reading, { bootId: 'second', uptime: 0, awake: 0 });
   expect(line.play(GONE).sent).toEqual([]);
 });
+
+test('being covered for a limit does not cover a later logout', () => {
+  const both = (cc, cc2) => times(2, { each: { cc, cc2 } });
+  const line = new Timeline().play(
+    both('USAGE_LIMIT', 'USAGE_LIMIT'),
+    both(OK, 'USAGE_LIMIT'),
+    both(OK, 'LOGIN_EXPIRED'),
+  );
+  expect(line.headings.at(-1)).toBe('🔴 [cc2] LOGIN_EXPIRED on vps1');
+});
+
+test('under a standing API error, each failure of the link is told and repaired, until it flaps', () => {
+  const error = (count) => times(count, { state: 'API_ERROR', isLinkUp: true });
+  const back = '🟡 [cc] PLUGIN_DEAD is over, but API_ERROR stands';
+  const line = new Timeline({ action: 'heal' }).play(error(60), times(5, [DEAD, DEAD, ...error(60)]));
+  expect(line.headings).toEqual([alert('API_ERROR'), ...times(5, [alert(DEAD), back])]);
+  expect(line.repairs.map(({ step }) => step)).toEqual(times(5, 'reconnect'));
+  expect(line.play(times(20, [DEAD, DEAD, ...error(2)])).headings.slice(11)).toHaveLength(5);
+});

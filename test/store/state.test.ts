@@ -121,3 +121,11 @@ test.runIf(canMount)('a full disk costs no alert, and brings no storm or restart
   expect(stderr.match(/ENOSPC/g)).toHaveLength(1);
   expect(stdout).toMatch(/^\/dev\/shm\S+:\n\n.*alerted-cc.*state.json/s);
 });
+
+test('a pause outlasts a corrupt state', async () => {
+  const { world, restarts } = await withDeadSession();
+  await world.run(['pause', 'cc']);
+  writeFileSync(world.stateFile, '');
+  await world.tick(2);
+  expect([world.told(), restarts()]).toEqual([[], []]);
+});
