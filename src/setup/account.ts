@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
 import { type RunResult, run } from '../system/run.ts';
+import { withSudo } from './sudo.ts';
 
 /** The user whose sessions are watched. */
 export interface Account {
@@ -17,8 +18,15 @@ export interface Account {
 }
 
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-/** What a profile may set that decides where our files are. */
-const PLACES = ['XDG_CONFIG_HOME', 'XDG_STATE_HOME', 'CLAUDE_CONFIG_DIR', 'WATCHDOG_CONFIG', 'WATCHDOG_STATE_DIR'];
+/** What a profile may set that decides where our files and certificates are. */
+const PLACES = [
+  'XDG_CONFIG_HOME',
+  'XDG_STATE_HOME',
+  'CLAUDE_CONFIG_DIR',
+  'WATCHDOG_CONFIG',
+  'WATCHDOG_STATE_DIR',
+  'NODE_EXTRA_CA_CERTS',
+];
 
 export const isRoot = (): boolean => process.getuid?.() === 0;
 export const runtimeDirOf = ({ uid, isBorrowed }: Account): string =>
@@ -102,7 +110,7 @@ export async function adoptAccount(named?: string): Promise<Account> {
   const path = process.env.PATH ?? '';
   if (wanted === own)
     return { name: own, uid, gid, home: process.env.HOME || (self?.homedir ?? '/'), path, isBorrowed: false };
-  if (!isRoot()) throw new UserError(`Only root can act for ${wanted}. Run the command with sudo.`);
+  if (!isRoot()) throw new UserError(`Only root can act for ${wanted}. Run: ${withSudo()}`);
   const entry = await run('getent', ['passwd', '--', wanted]);
   const [name = '', , theirUid, theirGid, , home = '', shell] = entry.stdout.split(':');
   if (!entry.ok) throw new UserError(`There is no user "${wanted}".`);

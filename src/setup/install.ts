@@ -4,14 +4,16 @@ import { UserError } from '../system/errors.ts';
 import { packageRoot } from '../system/package.ts';
 import { type Account, adoptAccount, asAccount, isRoot, runAs } from './account.ts';
 import type { Changes } from './changes.ts';
+import { extraCaFor } from './extra-ca.ts';
 import { checkHooks, installHooks } from './hooks.ts';
 import { ensureLinger, lingerFix } from './linger.ts';
 import type { Manager, Scope } from './manager.ts';
-import { copiedEntry, copyPackage } from './package-copy.ts';
+import { copiedEntry, copyPackage, pathAdvice } from './package-copy.ts';
 import { findPresence, hasSystemd, type Presence } from './presence.ts';
 import { proveBot, proveTick } from './prove.ts';
 import { linkFromUsualPlaces, type Planned, planSettings, writeConfig } from './save-settings.ts';
 import { lastingNode } from './search-path.ts';
+import { withSudo } from './sudo.ts';
 import { describeWatch } from './summary.ts';
 import { isOurUnit, removeUnits, writeUnits } from './unit-files.ts';
 import { BOT, PATH_UNIT, renderUnits, SERVICE, TIMER } from './units.ts';
@@ -31,10 +33,10 @@ function chooseScope({ system }: Record<Scope, Presence>, wantsSystem: boolean, 
   }
   const scope = wantsSystem || system.isOn || system.isOurs ? 'system' : 'user';
   if (scope === 'user' || isRoot() || isDry) return scope;
-  if (wantsSystem) throw new UserError('--system needs root. Run the command with sudo.');
-  const remove = system.isOurs ? 'sudo mcp-watchdog uninstall' : system.manager.typed('disable --now', TIMER);
+  if (wantsSystem) throw new UserError(`--system needs root. Run: ${withSudo()}`);
+  if (system.isOurs) throw new UserError(`The watchdog is installed as system units. Run: ${withSudo()}`);
   throw new UserError(
-    `The system already has an ${TIMER}, and two would alert and restart twice. Nothing was changed.\nTo replace it, run this command with sudo. Or first: ${remove}`,
+    `The system already has an ${TIMER}, and two would alert and restart twice. Nothing was changed.\nTo replace it: ${withSudo()}\nOr first: ${system.manager.typed('disable --now', TIMER)}`,
   );
 }
 
@@ -63,11 +65,10 @@ async function saveFiles(
       }
     }),
   );
-  const repairing = [settings, ...sessions.filter(({ hasClaude }) => hasClaude).map((each) => each.settings)].filter(
-    ({ action }) => action !== 'notify',
-  );
+  // Whatever the action: alerts, `restart` and the bot's button all rely on the script.
+  const restartable = [settings, ...sessions.filter(({ hasClaude }) => hasClaude).map((each) => each.settings)];
   const example = readFileSync(join(packageRoot, 'config/start-tg.sh'));
-  for (const script of new Set(repairing.map(({ start_script }) => start_script))) {
+  for (const script of new Set(restartable.map(({ start_script }) => start_script))) {
     if (existsSync(script)) continue;
     await changes.make(`put a start script at ${script}`, () =>
       asAccount(account, () => {
@@ -80,12 +81,16 @@ async function saveFiles(
 
 async function start(manager: Manager, { settings }: Planned, hasBot: boolean, changes: Changes): Promise<void> {
   await changes.make('reload systemd', () => manager.tell('daemon-reload'));
-  await changes.make(`enable and start ${TIMER}`, async () => {
-    await manager.tell('enable', TIMER);
-    await manager.tell('restart', TIMER, PATH_UNIT);
-  });
-  // After the timer, so that a bot that fails leaves the sessions watched.
-  if (hasBot) await changes.make(`enable and start ${BOT}`, () => proveBot(manager, settings));
+  try {
+    // First, since the timer may tick at once and would find the bot dead.
+    if (hasBot) await changes.make(`enable and start ${BOT}`, () => proveBot(manager, settings));
+  } finally {
+    // A bot that fails must leave the sessions watched.
+    await changes.make(`enable and start ${TIMER}`, async () => {
+      await manager.tell('enable', TIMER);
+      await manager.tell('restart', TIMER, PATH_UNIT);
+    });
+  }
   await changes.make('run one tick under systemd', () => proveTick(manager, settings));
 }
 
@@ -114,7 +119,7 @@ export async function install(options: InstallOptions, changes: Changes): Promis
   const doesLinger = await ensureLinger(found.user.manager, changes);
   const hasUserManager = changes.isDry || (await found.user.manager.isRunning());
   if (scope === 'user' && !hasUserManager) {
-    const fix = doesLinger ? 'sudo mcp-watchdog install --system' : lingerFix(account);
+    const fix = doesLinger ? withSudo([...process.argv.slice(2), '--system']) : lingerFix(account);
     throw new UserError(`The systemd of ${account.name} is not running, so nothing was installed. To fix: ${fix}`);
   }
   const user = scope === 'system' ? account.name : undefined;
@@ -128,6 +133,7 @@ export async function install(options: InstallOptions, changes: Changes): Promis
     sessions,
     hasSandbox,
     hasBot,
+    extraCa: extraCaFor(found),
   });
 
   await copyPackage(account, settings.path ?? '', changes);
@@ -145,6 +151,7 @@ export async function install(options: InstallOptions, changes: Changes): Promis
         `Your own unit set ${names.join(', ')}. To keep that, run install again with the same in its environment.`,
       );
   }
+  for (const line of pathAdvice(account)) changes.say(line);
   if (changes.isDry) changes.say('\nDry run: nothing was changed.');
   if (!doesLinger && scope === 'user') {
     throw new UserError(`The watchdog runs, but only until ${account.name} logs out. To fix: ${lingerFix(account)}`);

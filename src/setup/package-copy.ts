@@ -89,6 +89,14 @@ export async function copyPackage(account: Account, path: string, changes: Chang
   );
 }
 
+/** Most profiles add ~/.local/bin only if it was there at login. */
+export function pathAdvice(account: Account): string[] {
+  if (!hasLink(account) || findOnPath('mcp-watchdog', account.path).length > 0) return [];
+  return [
+    'Your shell will not find mcp-watchdog yet. Run this, and add it to your profile: export PATH="$HOME/.local/bin:$PATH"',
+  ];
+}
+
 async function removeLink(account: Account, changes: Changes): Promise<void> {
   const link = commandLink(account);
   if (hasLink(account)) await changes.make(`remove ${link}`, () => asAccount(account, () => rmSync(link)));

@@ -19,6 +19,14 @@ export interface Presence {
   takenBy?: string;
 }
 
+/** systemctl quotes an assignment that has special characters, as for a shell. */
+export function variableOf({ Environment = '' }: Properties, name: string): string | undefined {
+  return Environment.match(/"(?:\\.|[^"\\])*"|\S+/g)
+    ?.map((word) => (word.startsWith('"') ? word.slice(1, -1).replace(/\\(.)/g, '$1') : word))
+    .find((word) => word.startsWith(`${name}=`))
+    ?.slice(name.length + 1);
+}
+
 async function presenceIn(manager: Manager): Promise<Presence> {
   const { scope, account, unitDir } = manager;
   const [timer, service] = await Promise.all([manager.show(TIMER), manager.show(SERVICE)]);

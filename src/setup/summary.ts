@@ -34,6 +34,7 @@ export async function describeWatch(
     idle &&
       `To leave out one that you no longer use, put "ignore = true" under [sessions.${idle.name}] in ${settings.configFile}`,
     'To see an alert arrive: mcp-watchdog test-alert',
+    'To see what is wrong or at risk, and how to fix it: mcp-watchdog doctor',
   ]
     .filter(Boolean)
     .join('\n');

@@ -12,6 +12,7 @@ import { uninstallHooks } from './hooks.ts';
 import { removeCopy } from './package-copy.ts';
 import { findPresence } from './presence.ts';
 import { BOT_TABLE, writeConfig } from './save-settings.ts';
+import { withSudo } from './sudo.ts';
 import { removeTable } from './toml-edit.ts';
 import { removeUnits } from './unit-files.ts';
 
@@ -33,7 +34,7 @@ export async function uninstall(user: string | undefined, changes: Changes): Pro
   const account = await adoptAccount(user);
   const found = await findPresence(account);
   if (found.system.isOurs && !isRoot() && !changes.isDry) {
-    throw new UserError('The watchdog is installed as system units. Run the command with sudo.');
+    throw new UserError(`The watchdog is installed as system units. Run: ${withSudo()}`);
   }
   const installed = Object.values(found).filter(({ isOurs }) => isOurs);
   for (const { manager } of installed) await removeUnits(manager, changes);

@@ -11,6 +11,7 @@ export const SERVICE = 'mcp-watchdog.service';
 export const PATH_UNIT = 'mcp-watchdog.path';
 export const GUARD = 'mcp-watchdog-guard.service';
 export const BOT = 'mcp-watchdog-bot.service';
+export const EXTRA_CA = 'NODE_EXTRA_CA_CERTS';
 /** What starts a unit comes before it, which is the order to stop them in. */
 export const UNITS = [TIMER, PATH_UNIT, SERVICE, GUARD, BOT];
 
@@ -25,6 +26,8 @@ export interface Layout {
   /** False where there is no user manager, since a restarted session would then inherit the sandbox. */
   hasSandbox: boolean;
   hasBot: boolean;
+  /** A file of certificates to trust besides Node's own. */
+  extraCa?: string;
 }
 
 export function watchedFiles({ state_dir }: Layout['settings'], sessions: Layout['sessions']): string[] {
@@ -53,10 +56,11 @@ export function renderUnits(layout: Layout): Record<string, string> {
   const { user, node, script, settings } = layout;
   const template = (name: string): string => readFileSync(join(layout.templateDir, name), 'utf8');
   const path = [...new Set(`${settings.path ?? ''}:${SYSTEM_PATH}`.split(':'))].filter(Boolean).join(':');
+  const trust = layout.extraCa && { [EXTRA_CA]: layout.extraCa };
   const common = (variables = {}): Record<string, string[]> => ({
     User: user ? [literal(user)] : [],
-    Environment: Object.entries({ WATCHDOG_CONFIG: settings.configFile, PATH: path, ...variables }).map((pair) =>
-      word(pair.join('=')),
+    Environment: Object.entries({ WATCHDOG_CONFIG: settings.configFile, PATH: path, ...trust, ...variables }).map(
+      (pair) => word(pair.join('=')),
     ),
   });
   // systemd expands a $ in the arguments, but not in the program's path.

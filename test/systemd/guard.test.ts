@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { waitFor } from '../support/wait.ts';
 import { bootWithSession, SCOPES } from './fixture.ts';
@@ -108,4 +109,24 @@ test('the guard follows a new chat and proxy, and a tick that is stopped is no f
   await box.tick();
   expect(await box.inside(({ tunnels }) => tunnels)).toContainEqual(expect.stringMatching(/^curl/));
   expect(await box.sent()).toEqual([]);
+});
+
+test('the tick and the guard trust the CA that install was given, and doctor says when curl does not', async () => {
+  const box = await bootWithSession();
+  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=test -addext subjectAltName=DNS:localhost';
+  const { stdout: pem } = await execa('openssl', request.split(' '));
+  const port = await box.inside(({ api }, pem) => api.listen({ tls: { key: pem, cert: pem } }), pem);
+  box.env.WATCHDOG_TELEGRAM_API = `https://localhost:${port}`;
+  await box.sh(`echo '${pem}' > 'my "$CA".pem'; mcp-watchdog install`);
+  expect((await box.attempt('mcp-watchdog doctor')).output).toContain('curl does not trust');
+
+  await box.sh(`NODE_EXTRA_CA_CERTS='my "$CA".pem' mcp-watchdog install`);
+  await box.install();
+  expect((await box.attempt('mcp-watchdog doctor')).output).not.toContain('curl does not trust');
+  await box.sh(`mv ${APP} moved`);
+  await box.tick();
+  await box.message('moved or deleted');
+  await box.sh(`mv moved ${APP}`);
+  await box.tick();
+  await box.message('is back');
 });

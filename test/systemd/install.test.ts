@@ -112,6 +112,26 @@ test('under sudo, install makes the caller linger, from a package that only root
   expect(await box.sh('.local/bin/mcp-watchdog status')).toMatch(/^SESSION/);
 });
 
+test("what an install from a clone tells the user to type works, though neither their PATH nor sudo's has the command", async () => {
+  const box = await bootWithSession({ scope: 'system' });
+  await box.root(`mv ${PACKAGE} '/opt/a clone'; rm /usr/local/bin/mcp-watchdog`);
+  const fromClone = (args) => box.attempt(`node '/opt/a clone/dist/mcp-watchdog.cjs' ${args}`);
+  const sudo = ({ output }) => box.manage(`PATH=/usr/sbin:/usr/bin; ${/(?:Run|To fix): sudo (.*)/.exec(output)[1]}`);
+  const output = await sudo(await fromClone('install --system'));
+  expect(await box.sh(`${/export PATH=.*/.exec(output)[0]}; mcp-watchdog status`)).toMatch(/^SESSION/);
+
+  await box.inside(({ sessions, signal }) => signal(sessions.cc.pollerPid, 'SIGKILL'));
+  await box.sh(/bash ~.*/.exec(await box.message('PLUGIN_DEAD'))[0].replace('bash', 'PATH=$PATH:~/.local/bin bash'));
+  await box.tick();
+  await box.message('✅ [cc]');
+
+  await box.root(`rm ${box.unitDir}/*guard.service; systemctl daemon-reload`);
+  await sudo(await fromClone('doctor'));
+  expect((await fromClone('doctor')).output).toContain('All is well');
+  await sudo(await fromClone('uninstall'));
+  expect(await timers(box)).toEqual(['inactive', 'inactive']);
+});
+
 test('units and commands agree on folders that variables name, whatever characters those hold', async () => {
   const box = await bootWithSession();
   const odd = `/home/alice/a "b" 100%h $HOME \\ é`;

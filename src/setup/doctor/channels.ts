@@ -59,7 +59,7 @@ export function checkTheft({ claude_config_dir }: Settings, sessions: Session[])
     plugin &&
       exposed && {
         text: `${file} enables ${plugin} for every claude, so any other one, even "claude mcp list", steals the poller of ${exposed.name}.`,
-        fix: `set it to false there, and start each session with --settings ${shellQuote(JSON.stringify({ enabledPlugins: { [plugin]: true } }))}`,
+        fix: `start each session again with --settings ${shellQuote(JSON.stringify({ enabledPlugins: { [plugin]: true } }))}, which a restart keeps; then set ${plugin} to false in that file`,
       },
   ]);
 }

@@ -10,6 +10,7 @@ import { describeError } from '../../system/errors.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
 import { findPresence, hasSystemd } from '../presence.ts';
+import { withSudo } from '../sudo.ts';
 import { checkEnvFile, checkTheft } from './channels.ts';
 import { checkModes, checkPrograms, checkStartScripts } from './files.ts';
 import { type Finding, orWell } from './finding.ts';
@@ -95,7 +96,7 @@ export async function examine(user?: string): Promise<Finding[]> {
     checkTokens(settings, sessions),
     checkOwners(settings, sessions, state),
   ]);
-  const install = `${found.system.exists ? 'sudo ' : ''}mcp-watchdog install`;
+  const install = found.system.exists ? withSudo(['install']) : 'mcp-watchdog install';
   return [
     ...checkTicks(status, state, usesSystemd ? install : 'mcp-watchdog watch'),
     ...units,

@@ -9,9 +9,11 @@ import { shellQuote } from '../../system/quote.ts';
 import { lingerFix, lingers } from '../linger.ts';
 import type { Properties, Scope } from '../manager.ts';
 import { copyDir } from '../package-copy.ts';
-import type { Presence } from '../presence.ts';
-import { BOT, GUARD, PATH_UNIT, SERVICE, TIMER, watchedFiles } from '../units.ts';
+import { type Presence, variableOf } from '../presence.ts';
+import { withSudo } from '../sudo.ts';
+import { BOT, EXTRA_CA, GUARD, PATH_UNIT, SERVICE, TIMER, watchedFiles } from '../units.ts';
 import { type Finding, orWell } from './finding.ts';
+import { checkGuardTrust } from './guard.ts';
 
 interface Watched {
   settings: Settings;
@@ -69,11 +71,12 @@ async function checkAgreement(
   const lacking = watchedFiles(settings, sessions).filter(
     (file) => !Paths.split('\n').includes(`${file} (PathChanged)`),
   );
-  const theirs = /(?:^| )WATCHDOG_CONFIG=(\S+)/.exec(service.Environment ?? '')?.[1];
+  const theirs = variableOf(service, 'WATCHDOG_CONFIG');
   const [unitFile, ownFile] = [theirs, settings.configFile].map((file) => file && attempt(() => realpathSync(file)));
   const [installed, own] = [copyDir(manager.account), packageRoot].map((dir) =>
     attempt(() => JSON.parse(readText(join(dir, 'package.json')) ?? '').version),
   );
+  const extraCa = variableOf(service, EXTRA_CA);
   return orWell('The units match the sessions and the settings.', [
     ...lacking.map((file) => ({
       text: `${PATH_UNIT} does not watch ${file}, so a dead poller is noticed later.`,
@@ -87,6 +90,7 @@ async function checkAgreement(
     isOurs &&
       installed &&
       installed !== own && { text: `The timer runs version ${installed}, and this is ${own}.`, fix: reinstall },
+    ...(await checkGuardTrust(settings, extraCa)),
     !existsSync(join(settings.state_dir, GUARD_CREDENTIALS)) && {
       text: `The guard has no ${GUARD_CREDENTIALS}, so it could not say that the watchdog is down. A good tick with an owner to tell writes it.`,
       fix: manager.typed('start', SERVICE),
@@ -106,7 +110,7 @@ export async function checkUnits({ user, system }: Record<Scope, Presence>, watc
   const present =
     candidates.find(({ isOn, isOurs }) => isOn && isOurs) ?? candidates.find(({ isOn }) => isOn) ?? candidates.at(-1);
   if (!present) return [{ text: `${TIMER} is not installed.`, fix: 'mcp-watchdog install' }, ...linger];
-  const reinstall = `${present === system ? 'sudo ' : ''}mcp-watchdog install`;
+  const reinstall = present === system ? withSudo(['install']) : 'mcp-watchdog install';
   if (!present.timer.LoadState)
     return [{ text: `The systemd of ${account.name} is not running.`, fix: lingerFix(account) }];
   const other = present === system ? user : system;
