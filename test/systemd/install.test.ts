@@ -9,7 +9,8 @@ const timers = (box) =>
   Promise.all(
     SCOPES.map((scope) => asOwnerOf(box, scope, `systemctl --${scope} show -P ActiveState mcp-watchdog.timer`)),
   );
-const files = (box) => box.root('find /home/alice /etc/systemd/system -type f,l ! -path "*/.c[la]*" | sort');
+const files = (box) =>
+  box.root('find /home/alice /etc/systemd/system -type f,l ! -path "*/.c[la]*" ! -name "*.v8" | sort');
 
 function writeByHand(box, scope) {
   return asOwnerOf(
