@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Loads the bundles beside it through V8's code cache: compiling them anew is a third of a healthy tick.
 // Node's own enableCompileCache() would do, but Node 20 lacks it.
-import { accessSync, constants, mkdirSync, readFileSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
 import { attempt, writeAtomically } from '../system/files.ts';
 
@@ -13,7 +13,9 @@ const dist = import.meta.dirname;
 const cacheDir = `${dist}/cache/${BUILD_ID}-${process.version}-${process.arch}`;
 const loaded = new Map<string, { exports: unknown }>();
 
-function compileAndCache(source: string, filename: string, cacheFile: string): Script {
+function compileAndCache(source: string, filename: string, cacheFile: string): Script | undefined {
+  // Under sudo, root must leave nothing in a user's clone.
+  if (statSync(dist).uid !== process.geteuid?.()) return undefined;
   mkdirSync(cacheDir, { recursive: true });
   accessSync(cacheDir, constants.W_OK);
   // Without this, the cache would hold only the top level.

@@ -23,6 +23,8 @@ const reconnectCommand = ({ settings }: Session): string =>
 const reconnectIt = (session: Session): string => `To fix: type ${reconnectCommand(session)} in the session.`;
 
 function revivePoller(session: Session): string {
+  if (!session.hasClaude && session.name === 'bot')
+    return 'systemd restarts it. If it stays down: journalctl -t mcp-watchdog-bot';
   if (!session.hasClaude) return 'To fix: start the program that polls for it again.';
   return `To fix: type ${reconnectCommand(session)} in the session, or restart it: ${restartCommand(session)}`;
 }

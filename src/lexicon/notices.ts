@@ -96,7 +96,7 @@ export function flapping(scene: Scene, verdict: Faulty, count: number, within: n
   return lines(
     `🟠 ${label(scene.subject)} is flapping on ${scene.host}: ${count} incidents in ${formatDuration(within)}, now ${verdict.state}`,
     verdict.detail,
-    `No more alerts until it has been well, or down, for ${formatDuration(calm)}. ${verdict.advice}`,
+    `No more alerts until it has been well, or down, for ${formatDuration(calm)}. To see how it is: mcp-watchdog status`,
   );
 }
 
@@ -165,7 +165,7 @@ export const REPAIR_PROBLEMS = {
   noPoller: 'no new poller came up and polled',
   skipped: 'Claude Code skipped the channel when it reconnected',
   scriptMissing: (script: string): string =>
-    `the start script ${script} is missing (mcp-watchdog install --action restart puts one there)`,
+    `the start script ${script} is missing (mcp-watchdog install puts one there)`,
   scriptTimedOut: (script: string, limit: number): string =>
     `the start script ${script} timed out after ${formatDuration(limit)}`,
   scriptFailed: (script: string, exitCode: number | undefined, output: string): string =>

@@ -6,7 +6,8 @@ export function advanceClock(last: Clock | undefined, reading: Omit<Clock, 'now'
   const { wall, bootId, uptime } = reading;
   if (!last) return { ...reading, now: wall };
   // Across a reboot only the wall clock knows, and it may not have been set yet.
-  const elapsed = last.bootId === bootId ? Math.max(0, uptime - last.uptime) : Math.max(uptime, wall - last.wall);
+  const sinceLastBoot = wall >= last.wall ? wall - last.wall : uptime;
+  const elapsed = last.bootId === bootId ? Math.max(0, uptime - last.uptime) : sinceLastBoot;
   return { ...reading, now: last.now + elapsed };
 }
 

@@ -75,7 +75,7 @@ test('pause, resume, history and metrics tell one story', async () => {
   Object.assign(world.env, { WATCHDOG_STARTUP_GRACE: '0', WATCHDOG_METRICS_FILE: metrics });
   const cc = world.addSession('cc');
   world.addSession('a"b');
-  await world.run(['pause', '--for', '2h']);
+  await world.run(['pause', '2h']);
   await world.tick(2);
   expect(world.told()).toEqual([]);
   await world.run(['resume', 'cc']);

@@ -78,8 +78,7 @@ test('a reboot repeats neither the alert nor the restart', async () => {
   const { world, restarts } = await withDeadSession('exit 1');
   await world.tick(2);
   const told = world.told();
-  const uptime = Number.parseFloat(readFileSync('/proc/uptime', 'utf8')) * 1000;
-  world.editState(({ clock }) => Object.assign(clock, { bootId: 'before', now: clock.now - uptime, wall: Date.now() }));
+  world.editState(({ clock }) => Object.assign(clock, { bootId: 'before', uptime: 1e12, awake: 1e12 }));
   await world.tick(2);
   expect([world.told(), restarts().length]).toEqual([told, 1]);
 });

@@ -10,6 +10,9 @@ export function define(command: Command): void {
     .option('--for <duration>', 'how long', '1h')
     .addHelpText('after', examples('pause', 'pause cc2 --for 2h'))
     .action(async (session: string | undefined, options: { for: string }) => {
-      print(await pause(loadSettings(), session, durationOption('--for', options.for)));
+      // As in the bot, `pause 10m` needs no flag.
+      const isDuration = /^\d+[smhdw]$/.test(session ?? '');
+      const [name, length] = isDuration ? [undefined, session ?? ''] : [session, options.for];
+      print(await pause(loadSettings(), name, durationOption('--for', length)));
     });
 }

@@ -10,6 +10,8 @@ import { attempt, claudeDir, readJson, readOptions, record, statField } from './
 const argv = process.argv0.split('\x1f');
 writeSync(openSync('/proc/self/mem', 'r+'), argv.join('\0'), Number(statField(48)));
 delete process.env.NODE_OPTIONS;
+// Node 24 names its main thread otherwise.
+writeFileSync('/proc/self/comm', 'claude');
 
 const args = argv.slice(1);
 const flagValue = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);

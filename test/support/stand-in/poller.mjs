@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, channelDir, readOptions } from './shared.mjs';
 
+writeFileSync('/proc/self/comm', 'bun');
 const options = readOptions();
 const pidFile = join(channelDir, 'bot.pid');
 const agent = new Agent({ keepAlive: true });
