@@ -12,6 +12,7 @@ const LONGEST_FAILING = 5 * MINUTE;
 const LONGEST_EMPTY_ANSWER = 210;
 /** The plugin adds short calls to both: on average, 90 bytes in a 409 loop and 150 or more in a chat. */
 const LONGEST_AVERAGE_IN_LOOP = 115;
+const FIRST_FETCH = 2 * SECOND;
 const RECENTLY = 90 * SECOND;
 
 const unknown = (detail: string, expected?: boolean): Doubt => ({ state: 'UNKNOWN', detail, expected });
@@ -94,7 +95,9 @@ function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): D
     return undefined;
   const isDrained = bot?.kind === 'ok' && bot.pending === 0;
   const isUnproven = openFault === 'MCP_STALE' || (openFault === 'STUCK_INBOX' && !isDrained);
-  return isUnproven ? { state: 'STARTING', detail: say.RECONNECTING } : undefined;
+  // A poller that has only just started needs a moment to fetch what waits.
+  const recheckAt = clock.now - link.heardAt < FIRST_FETCH ? clock.now + FIRST_FETCH : undefined;
+  return isUnproven ? { state: 'STARTING', detail: say.RECONNECTING, recheckAt } : undefined;
 }
 
 export const LINK_RULES: Rule[] = [

@@ -22,6 +22,8 @@ export interface Doubt {
   detail: string;
   /** Passes by itself, or is told as a fault of the host. */
   expected?: boolean;
+  /** When another look is likely to settle it. */
+  recheckAt?: number;
 }
 
 /** Why a restart now would destroy work or be of no use. */

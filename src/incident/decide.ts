@@ -31,7 +31,7 @@ export interface Decision {
   journal: JournalLine[];
   repairs: { subject: string; step: Repair['step'] }[];
   ended: Episode[];
-  /** The soonest moment at which another look could confirm a fault. */
+  /** The soonest moment at which another look could confirm a fault or a recovery. */
   recheckAt: number;
 }
 
@@ -66,6 +66,7 @@ function decideCase(step: Step, own: Case, cases: Case[], timed: boolean, decisi
     record.incident = undefined;
     record.streak = undefined;
   }
+  if (verdict.state === 'STARTING') decision.recheckAt = Math.min(decision.recheckAt, verdict.recheckAt ?? Infinity);
   if (!isFaulty(verdict)) return;
 
   const was = record.incident?.fault;

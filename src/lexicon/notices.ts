@@ -33,7 +33,7 @@ const lines = (...parts: (string | false | undefined)[]): string => parts.filter
 
 const DOING: Record<Repair['step'], string> = {
   reconnect: 'Trying to reconnect the plugin.',
-  restart: 'Restarting the session.',
+  restart: 'Trying to restart the session.',
   kill: 'Killing what is left over.',
 };
 

@@ -169,3 +169,8 @@ test('under a standing API error, each failure of the link is told and repaired,
   expect(line.repairs.map(({ step }) => step)).toEqual(times(5, 'reconnect'));
   expect(line.play(times(20, [DEAD, DEAD, ...error(2)])).headings.slice(11)).toHaveLength(5);
 });
+
+test('a recovery that is about to show asks for another look', () => {
+  const line = new Timeline({ timed: true }).play(STALE, STALE);
+  expect(line.tick({ state: 'STARTING', recheckAt: 5 }).recheckAt).toBe(5);
+});
