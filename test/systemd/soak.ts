@@ -14,13 +14,17 @@ function judge({ faults, notices, launches, killedTicks }) {
   const afterKill = ({ at }) => killedTicks.some((killedAt) => Math.abs(at - killedAt) < 2000);
   const isExplained = (event, among) => among.some((fault) => during(fault, [event]).length > 0);
   const curable = faults.filter(({ isCurable }) => isCurable);
-  const stories = NAMES.map((name) => notices.filter((each) => each.name === name && !afterKill(each)));
+  const stories = NAMES.map((name) => notices.filter((each) => each.name === name));
   const problems = {
     untold: faults.filter((fault) => namings(fault).length === 0),
     'told twice': faults.filter((fault) => namings(fault).filter((alert) => !afterKill(alert)).length > 1),
     'false alarms': alerts.filter((alert) => !faults.some((fault) => namings(fault).includes(alert))),
     'recoveries without an alert': stories.flatMap((story) =>
-      story.filter(({ text }, at) => text.includes('MCP recovered') && !/^(🔴|⚠)/u.test(story[at - 1]?.text)),
+      story.filter(({ text }, at) => {
+        const before = story[at - 1] ?? {};
+        const isRepeat = before.text === text && afterKill(before);
+        return text.includes('MCP recovered') && !/^(🔴|⚠)/u.test(before.text) && !isRepeat;
+      }),
     ),
     unrepaired: curable.filter(({ wasRepaired }) => !wasRepaired),
     'repairs in a pause': faults.filter(({ wasTouchedInPause }) => wasTouchedInPause),
