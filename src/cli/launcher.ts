@@ -9,13 +9,14 @@ import { attempt, writeAtomically } from '../system/files.ts';
 declare const BUILD_ID: string;
 
 const dist = import.meta.dirname;
-// Beside the code, so that only those who may change the code can change its cache.
-const cacheDir = `${dist}/cache/${BUILD_ID}-${process.version}-${process.arch}`;
+// Only in a folder of our own: a cache is code, and under sudo root must leave nothing in a user's.
+const isOurs = (folder: string): boolean => attempt(() => statSync(folder).uid) === process.geteuid?.();
+const { HOME = '/no/home' } = process.env;
+const cacheRoot = isOurs(dist) ? `${dist}/cache` : isOurs(HOME) ? `${HOME}/.cache/mcp-watchdog` : '/dev/null';
+const cacheDir = `${cacheRoot}/${BUILD_ID}-${process.version}-${process.arch}`;
 const loaded = new Map<string, { exports: unknown }>();
 
-function compileAndCache(source: string, filename: string, cacheFile: string): Script | undefined {
-  // Under sudo, root must leave nothing in a user's clone.
-  if (statSync(dist).uid !== process.geteuid?.()) return undefined;
+function compileAndCache(source: string, filename: string, cacheFile: string): Script {
   mkdirSync(cacheDir, { recursive: true });
   accessSync(cacheDir, constants.W_OK);
   // Without this, the cache would hold only the top level.
