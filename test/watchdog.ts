@@ -9,8 +9,8 @@ export const MINUTE = 60_000;
 export async function setUp(options) {
   const world = await createWorld(options);
   onTestFinished(() => world.cleanup());
-  // The machine that runs the tests may itself be short of memory.
-  world.env.WATCHDOG_DISABLE = 'LOW_MEMORY';
+  // The machine that runs the tests may itself be short of memory, or have just booted.
+  Object.assign(world.env, { WATCHDOG_DISABLE: 'LOW_MEMORY', WATCHDOG_STARTUP_GRACE: '15s' });
   const stateFile = join(world.stateDir, 'mcp-watchdog-state.json');
   const editState = (edit) => {
     const state = JSON.parse(readFileSync(stateFile, 'utf8'));

@@ -23,7 +23,6 @@ export interface Outage {
 
 function whatIsStarting({ session, clock, memory, claude, found }: Outage): StartReason | undefined {
   const { startup_grace, start_script } = session.settings;
-  const lastSeenAt = memory.pollerSeenAt ?? -Infinity;
   const isYoung = (process: Process): boolean => clock.now - startedAt(process, clock) < startup_grace;
   if (claude && !memory.claude?.hadPoller && isYoung(claude)) return 'claude';
 
@@ -40,7 +39,8 @@ function whatIsStarting({ session, clock, memory, claude, found }: Outage): Star
     name === session.name &&
     attempt(() => readEnviron(pid).HOME) === session.settings.home;
   if (launched.some(isScript)) return 'script';
-  return clock.uptime < startup_grace && lastSeenAt < clock.now - clock.uptime ? 'boot' : undefined;
+  const hadPoller = memory.pollerSeenAt !== undefined || memory.claude?.hadPoller;
+  return clock.uptime < startup_grace && !hadPoller ? 'boot' : undefined;
 }
 
 /** Why a session with no poller is excused. The allowance is for the outage, not the process, or a crash loop would be too. */

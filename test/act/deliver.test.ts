@@ -8,7 +8,8 @@ import { MINUTE, setUp } from '../watchdog.ts';
 /** Sessions with no claude at all, and one bad tick behind them. */
 async function withDeadSessions(names = ['cc'], config = '') {
   const world = await setUp();
-  world.writeConfig(`startup_grace = 0\n${config}`);
+  world.env.WATCHDOG_STARTUP_GRACE = '0';
+  world.writeConfig(config);
   const sessions = names.map((name) => world.addSession(name));
   await world.tick();
   return { world, sessions };

@@ -261,3 +261,11 @@ test('a hung tmux holds up no alert, and a vanished channels folder fails the ti
   rmSync(join(cc.dir, '..'), { recursive: true });
   expect(await world.run(['tick'])).toMatchObject({ code: 1, stderr: expect.stringContaining('channels is gone') });
 });
+
+test('after a boot, only a session that has yet to have a poller is excused', async () => {
+  const world = await setUp();
+  world.addSession('cc');
+  const cc2 = await world.startSession('cc2');
+  await signal(cc2.pollerPid, 'SIGKILL');
+  expect(await world.states({ WATCHDOG_STARTUP_GRACE: '999w' })).toBe('STARTING PLUGIN_DEAD');
+});
