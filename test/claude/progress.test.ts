@@ -95,7 +95,8 @@ test('an approval shows until it is given, and Esc ends the card', async () => {
   await sendFromTelegram('WORK');
   await shows(/waiting for your approval/);
   await waitFor(async () => (await rig.screen()).includes('1. Yes'));
-  await rig.press('Enter');
+  // The CLI ignores a key that comes just after the dialog has opened.
+  await waitFor(() => rig.press('Enter').then(async () => !(await rig.screen()).includes('1. Yes')));
   await shows(/Thinking… #1/);
   await rig.press('Escape');
   await shows(/interrupted/);
