@@ -1,22 +1,20 @@
 import * as z from 'zod/mini';
 import { cause } from '../lexicon/bot.ts';
 import { parseJson } from '../system/files.ts';
+import { lenient } from '../system/lenient.ts';
 import type { Relay } from './relay.ts';
 import { SERVER_NAME } from './tools.ts';
 
-const maybe = <T>(shape: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> =>
-  z.optional(z.catch(z.optional(shape), undefined));
-
-/** One line of `--output-format stream-json`. A field that changes shape is lost alone. */
+/** One line of `--output-format stream-json`. */
 const Event = z.object({
   type: z.string(),
-  subtype: maybe(z.string()),
-  mcp_servers: maybe(z.array(z.object({ name: z.string(), status: z.string() }))),
-  error: maybe(z.string()),
-  is_error: maybe(z.boolean()),
-  result: maybe(z.string()),
-  errors: maybe(z.array(z.string())),
-  permission_denials: maybe(z.array(z.object({ tool_name: z.string() }))),
+  subtype: lenient(z.string()),
+  mcp_servers: lenient(z.array(z.object({ name: z.string(), status: z.string() }))),
+  error: lenient(z.string()),
+  is_error: lenient(z.boolean()),
+  result: lenient(z.string()),
+  errors: lenient(z.array(z.string())),
+  permission_denials: lenient(z.array(z.object({ tool_name: z.string() }))),
 });
 
 export interface Outcome {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { listener as say } from '../lexicon/bridge.ts';
 import { findAlive, isStopped, readProcess } from '../observe/process.ts';
-import { attempt, parseJson, readText, writeIfChanged } from '../system/files.ts';
+import { attempt, attemptJson, writeIfChanged } from '../system/files.ts';
 
 // These files only tell others how polling goes, so a failure to write one never stops it.
 
@@ -35,7 +35,7 @@ export function withdrawStatus(folder: string): void {
 
 /** What keeps the process that holds the token from filling `destination`, if anything does. */
 export function problemOfHolder(folder: string, destination: string): string | undefined {
-  const status = attempt(() => parseJson(readText(join(folder, STATUS_FILE)), Status));
+  const status = attemptJson(join(folder, STATUS_FILE), Status);
   const holder = attempt(() => findAlive(status));
   if (!status || !holder) return say.unknownHolder;
   if (status.destination !== destination) return say.storedElsewhere(holder.pid, status.destination);

@@ -2,12 +2,13 @@ import { fstatSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { MINUTE } from '../config/duration.ts';
-import { attempt, listFolder, parseJson, readText, withFile } from '../system/files.ts';
+import { attemptJson, listFolder, parseJson, readText, withFile } from '../system/files.ts';
+import { lenient } from '../system/lenient.ts';
 import { clip } from '../telegram/text.ts';
 import { linesBackwards } from './tail.ts';
 
 const LogLine = z.object({ timestamp: z.string(), debug: z.string() });
-const FailureCache = z.record(z.string(), z.catch(z.optional(z.object({ timestamp: z.number() })), undefined));
+const FailureCache = z.record(z.string(), lenient(z.object({ timestamp: z.number() })));
 const FAILURE_CACHED_FOR = 15 * MINUTE;
 const MOST_BYTES = 256 * 1024;
 const MOST_FILES = 20;
@@ -43,10 +44,7 @@ export function readChannelSkip(file: string, claudeStartWall: number): string |
 
 /** One failed start of the plugin keeps every claude of this user from trying again until this wall time. */
 export function failureCachedUntil(claudeDir: string, server: string, wall: number): number | undefined {
-  const cache = parseJson(
-    attempt(() => readText(join(claudeDir, 'mcp-needs-auth-cache.json'))),
-    FailureCache,
-  );
+  const cache = attemptJson(join(claudeDir, 'mcp-needs-auth-cache.json'), FailureCache);
   const until = (cache?.[server]?.timestamp ?? 0) + FAILURE_CACHED_FOR;
   return until > wall && until <= wall + FAILURE_CACHED_FOR ? until : undefined;
 }

@@ -2,12 +2,12 @@ import { fstatSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { redact } from '../system/errors.ts';
 import { parseJson, withFile } from '../system/files.ts';
+import { lenient } from '../system/lenient.ts';
 import { clip } from '../telegram/text.ts';
 import type { Conversation } from './memory.ts';
 import { parseResetTime } from './reset-time.ts';
 import { linesBackwards } from './tail.ts';
 
-const lenient = <T>(shape: z.ZodMiniType<T>): z.ZodMiniType<T | undefined> => z.catch(z.optional(shape), undefined);
 const text = lenient(z.string());
 const Block = z.object({ type: text, text, name: text });
 const Entry = z.object({

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
@@ -101,8 +101,7 @@ function save(path: string, text: string): void {
     const target =
       unlessMissing(() => realpathSync(path)) ?? resolve(dirname(path), attempt(() => readlinkSync(path)) ?? path);
     const mode = (unlessMissing(() => statSync(target).mode) ?? 0o600) & 0o777;
-    writeAtomically(target, text);
-    chmodSync(target, mode);
+    writeAtomically(target, text, mode);
   } catch (error) {
     throw new UserError(`Cannot write ${path}: ${describeError(error)}`);
   }

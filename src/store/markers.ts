@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { FAULT_NAMES } from '../config/fault-names.ts';
 import { type Clock, newIncident, type State, subjectOf, toSteady, toWall } from '../incident/state.ts';
-import { attempt, listFolder, parseJson, readText, writeAtomically } from '../system/files.ts';
+import { attemptJson, listFolder, parseJson, readText, writeAtomically } from '../system/files.ts';
 
 const PREFIX = 'mcp-watchdog-alerted-';
 const Marker = z.object({
@@ -43,18 +43,11 @@ export function syncMarkers(stateDir: string, { subjects, clock, pauses }: State
 
 /** With the state lost, the markers still say what was told, how many restarts were spent and what is paused. */
 export function restoreFromMarkers(stateDir: string, state: State, clock: Clock): void {
-  const { untilWall = {} } =
-    parseJson(
-      attempt(() => readText(join(stateDir, PAUSES))),
-      Pauses,
-    ) ?? {};
+  const { untilWall = {} } = attemptJson(join(stateDir, PAUSES), Pauses) ?? {};
   for (const [subject, wall] of Object.entries(untilWall)) state.pauses[subject] = toSteady(clock, wall);
   for (const name of markersIn(stateDir)) {
     const path = join(stateDir, name);
-    const marker = parseJson(
-      attempt(() => readText(path)),
-      Marker,
-    );
+    const marker = attemptJson(path, Marker);
     const fault = marker?.faults.at(-1);
     if (!marker || !fault) continue;
     const { faults, restarts, since } = marker;

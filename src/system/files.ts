@@ -58,6 +58,11 @@ export function parseJson<T>(text: string | undefined, shape: z.ZodMiniType<T>):
   return text === undefined ? undefined : shape.safeParse(attempt(() => JSON.parse(text))).data;
 }
 
+/** Undefined too when the file cannot be read. */
+export function attemptJson<T>(path: string, shape: z.ZodMiniType<T>): T | undefined {
+  return attempt(() => parseJson(readText(path), shape));
+}
+
 /** Readers see the old content or the new, even after a crash or a power cut. */
 export function writeAtomically(path: string, content: string | Buffer, mode = 0o600): void {
   const temporary = `${path}.${process.pid}.tmp`;

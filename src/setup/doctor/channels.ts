@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { channelDirOf } from '../../config/channel.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import { attempt, parseJson, readText, withFile } from '../../system/files.ts';
+import { attemptJson, withFile } from '../../system/files.ts';
 import { shellQuote } from '../../system/quote.ts';
 import { type Finding, orWell } from './finding.ts';
 
@@ -47,11 +47,7 @@ const ClaudeSettings = z.object({
 /** Every claude starts the plugins that the user's own settings enable, with or without --channels. */
 export function checkTheft({ claude_config_dir }: Settings, sessions: Session[]): Finding[] {
   const file = join(claude_config_dir, 'settings.json');
-  const { enabledPlugins = {}, env = {} } =
-    parseJson(
-      attempt(() => readText(file)),
-      ClaudeSettings,
-    ) ?? {};
+  const { enabledPlugins = {}, env = {} } = attemptJson(file, ClaudeSettings) ?? {};
   const plugin = Object.keys(enabledPlugins).find((name) => name.startsWith('telegram@') && enabledPlugins[name]);
   const usualDir = channelDirOf({ ...env, CLAUDE_CONFIG_DIR: claude_config_dir });
   const exposed = sessions.find(({ dir, token }) => dir === usualDir || (token && token === env.TELEGRAM_BOT_TOKEN));
