@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { InlineKeyboardButton, InlineKeyboardMarkup } from '@grammyjs/types';
+import { hasStartScript } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { FAULTS } from '../diagnose/faults.ts';
 import { isSession, type Notice } from '../incident/state.ts';
@@ -41,7 +42,7 @@ function isBotRunning({ settings, ledger }: Context): boolean {
 function canRestartHelp({ settings, sessions, ledger }: Context, { subject, fault }: Notice): boolean {
   const session = sessions.find(({ name }) => name === subject);
   if (!session || !fault || FAULTS[fault].restartAfter === undefined) return false;
-  if (!session.hasClaude) return session.settings.start_script !== settings.start_script;
+  if (!session.hasClaude) return hasStartScript(session, settings);
   // After Ctrl-Z it only needs resuming.
   const claude = attempt(() => findAlive(ledger.state.memory.sessions[subject]?.claude));
   return !claude || !isStopped(claude);

@@ -10,7 +10,7 @@ import { attempt, listFolder, writeIfChanged } from '../system/files.ts';
 import { topicParams } from '../telegram/text.ts';
 import type { Context } from './context.ts';
 import { routeFor } from './routes.ts';
-import { ownService } from './systemd.ts';
+import { isWatchdogService } from './systemd.ts';
 
 // The other half is systemd/mcp-watchdog-guard.service, which has only sh and curl. It sends with this file, then
 // leaves guard-alerted-<cause>, which it touches on each later failure. All markers are empty, for a full disk.
@@ -57,7 +57,7 @@ export function rearmGuard(folder: string, wall: number): boolean {
 
 /** Follows the guard's alert with word that the watchdog runs again. A tick run by hand is no proof of that. */
 export function announceReturn({ ledger }: Context): void {
-  if (ownService() !== 'mcp-watchdog.service') return;
+  if (!isWatchdogService()) return;
   const folders = [ledger.dir, SPARE_DIR];
   if (folders.filter((folder) => attempt(() => rearmGuard(folder, ledger.clock.wall))).length === 0) return;
   post(ledger.state, { subject: WATCHDOG, text: watchdogBack(hostname()) });

@@ -5,7 +5,7 @@ import { deliverable } from './deliver.ts';
 import { refreshGuardCredentials } from './guard.ts';
 import { writeMetrics } from './metrics.ts';
 import { ping } from './ping.ts';
-import { ownService } from './systemd.ts';
+import { isWatchdogService } from './systemd.ts';
 import { armWakers } from './waker.ts';
 
 /** Serves those who watch the watchdog. None of it can fail a tick. */
@@ -14,7 +14,7 @@ export async function report(context: Context): Promise<void> {
   const { state } = ledger;
   const nothingWatched = sessions.length === 0 ? noSessionsFound(settings) : undefined;
   trackError(state, 'sessions', nothingWatched);
-  if (ownService() === 'mcp-watchdog.service') {
+  if (isWatchdogService()) {
     await tracked(state, 'guard', () => refreshGuardCredentials(context));
     await tracked(state, 'waker', () => armWakers(context));
   }

@@ -9,6 +9,9 @@ export interface Route {
   tokens: string[];
 }
 
+export const describeRoute = ({ chatId, topicId }: Route): string =>
+  `chat ${chatId}${topicId ? `, topic ${topicId}` : ''}`;
+
 /** Where a subject's notices go. The host's go where the general settings, or else the first session's, say. */
 export function routeFor(subject: string, settings: Settings, sessions: Session[], state: State): Route | undefined {
   // An owner who was remembered can still be told that access.json is lost.

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { Settings } from '../config/settings.ts';
-import type { Notice } from '../incident/state.ts';
+import { isSession, type Notice } from '../incident/state.ts';
 import { request } from '../system/http.ts';
 
 async function postJson(url: string, body: unknown, timeoutMs: number, bearer?: string): Promise<void> {
@@ -37,7 +37,7 @@ export function secondRoutes({ ntfy_url, ntfy_token, webhook_url }: Settings): [
       'webhook',
       (text, all, timeoutMs) => {
         const notices = all.map(({ subject, fault, text }) => ({
-          session: subject.startsWith('/') ? null : subject,
+          session: isSession(subject) ? subject : null,
           fault: fault ?? null,
           text,
         }));

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { marksCaller } from '../config/channel.ts';
+import { marksCaller, unusualClaudeDir } from '../config/channel.ts';
 import { SECOND } from '../config/duration.ts';
 import { GENERAL_KEYS, variableFor } from '../config/schema.ts';
 import type { Session } from '../config/sessions.ts';
@@ -26,8 +26,7 @@ type Ending = { exitCode?: number; output: string } | 'running';
 const SECRETS = GENERAL_KEYS.filter((key) => /token|_url/.test(key)).map(variableFor);
 
 function variables({ session: { name, dir, settings }, launch, claude }: Start): Record<string, string> {
-  const isUsualClaudeDir = settings.claude_config_dir === join(settings.home, '.claude');
-  const claudeDir = launch?.claudeConfigDir ?? (isUsualClaudeDir ? undefined : settings.claude_config_dir);
+  const claudeDir = launch?.claudeConfigDir ?? unusualClaudeDir(settings.claude_config_dir, settings.home);
   return {
     PATH: settings.path ?? process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
     ...(claudeDir && { CLAUDE_CONFIG_DIR: claudeDir }),

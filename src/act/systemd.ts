@@ -9,6 +9,8 @@ export function ownService(): string | undefined {
   )?.[1];
 }
 
+export const isWatchdogService = (): boolean => ownService() === 'mcp-watchdog.service';
+
 function runtimeDir(): string {
   return process.env.XDG_RUNTIME_DIR || `/run/user/${process.getuid?.()}`;
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { marksCaller } from '../config/channel.ts';
+import { marksCaller, unusualClaudeDir } from '../config/channel.ts';
 import { findSessions } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { cause } from '../lexicon/bot.ts';
@@ -88,8 +88,7 @@ export function prepareLaunch(
   const env = {
     ...withoutSecrets(process.env, tokens),
     ...(path && { PATH: path }),
-    // Naming the usual folder would move .claude.json into it.
-    ...(claudeDir !== join(home, '.claude') && { CLAUDE_CONFIG_DIR: claudeDir }),
+    ...(unusualClaudeDir(claudeDir, home) && { CLAUDE_CONFIG_DIR: claudeDir }),
     // Should a Telegram plugin start after all, it finds no token, and no bot.pid to take over.
     TELEGRAM_STATE_DIR: join(scratch, 'no-channel'),
     // Or an "@path" in the owner's text would attach that file, whatever tools the task has.

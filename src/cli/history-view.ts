@@ -1,8 +1,8 @@
 import type { History, SessionHistory } from '../control/history.ts';
 import { isSession } from '../incident/state.ts';
 import { formatUptime, repairsDone } from '../lexicon/control.ts';
-import { plural } from '../lexicon/faults.ts';
 import { formatDuration, formatTime } from '../lexicon/time.ts';
+import { plural } from '../lexicon/words.ts';
 import { paint } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 

@@ -1,18 +1,14 @@
 import type { Row, Status } from '../control/status.ts';
-import { formatTime } from '../lexicon/time.ts';
+import { statusNotes } from '../lexicon/control.ts';
 import type { Colour } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 
 const COLOURS: Record<string, Colour> = { HEALTHY: 'green', STARTING: 'yellow', UNKNOWN: 'yellow' };
 
-function toRows(name: string, { state, detail, advice, since, pausedUntil, gaveUp }: Row): Cell[][] {
-  const time = (iso: string): string => formatTime(Date.parse(iso), Date.now());
-  const notes = [
-    [since && `Since ${time(since)}.`, advice].filter(Boolean).join(' '),
-    pausedUntil && `Paused until ${time(pausedUntil)}.`,
-    gaveUp && `The restart budget is spent. To renew it: mcp-watchdog resume ${name}`,
-  ];
-  return [[name, [state, COLOURS[state] ?? 'red'], detail], ...notes.flatMap((note) => (note ? [['', '', note]] : []))];
+function toRows(name: string, row: Row): Cell[][] {
+  const { state, detail } = row;
+  const notes = statusNotes(row, `mcp-watchdog resume ${name}`);
+  return [[name, [state, COLOURS[state] ?? 'red'], detail], ...notes.map((note) => ['', '', note])];
 }
 
 export function statusTable({ sessions, host }: Status): string {

@@ -42,3 +42,8 @@ const CALLER_MARKS =
 
 /** Whether a variable marks the service, pane or claude that we were run from, which a new claude must not inherit. */
 export const marksCaller = (name: string): boolean => CALLER_MARKS.test(name);
+
+/** What to give a claude as CLAUDE_CONFIG_DIR. Naming the usual folder would move .claude.json into it. */
+export function unusualClaudeDir(claudeDir: string, home: string): string | undefined {
+  return claudeDir === join(home, '.claude') ? undefined : claudeDir;
+}

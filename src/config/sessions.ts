@@ -24,6 +24,11 @@ export interface Session {
   settings: Settings & Table;
 }
 
+/** The general start script starts a claude, so it is no use to a session that has none. */
+export function hasStartScript(session: Session, general: Settings): boolean {
+  return session.hasClaude || session.settings.start_script !== general.start_script;
+}
+
 export function channelsDir(settings: Settings): string {
   return join(settings.claude_config_dir, 'channels');
 }

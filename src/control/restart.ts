@@ -1,7 +1,7 @@
 import { lookAgain } from '../act/attempt.ts';
 import { RECONNECT_TIME, tryReconnect } from '../act/reconnect.ts';
 import { restart } from '../act/restart.ts';
-import { sessionNamed } from '../config/sessions.ts';
+import { hasStartScript, sessionNamed } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { hindranceIn } from '../diagnose/diagnose.ts';
 import { FAULTS } from '../diagnose/faults.ts';
@@ -29,8 +29,7 @@ export function restartByHand(
   return withLedger(settings.state_dir, LOCK_WAIT, async (ledger) => {
     const sessions = watchedSessions(settings, ledger.state);
     const session = sessionNamed(name, sessions);
-    if (!session.hasClaude && session.settings.start_script === settings.start_script)
-      throw new UserError(say.noScriptFor(name));
+    if (!hasStartScript(session, settings)) throw new UserError(say.noScriptFor(name));
     const context = {
       settings,
       sessions,

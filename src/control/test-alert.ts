@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { type Route, routeFor } from '../act/routes.ts';
+import { describeRoute, type Route, routeFor } from '../act/routes.ts';
 import { secondRoutes } from '../act/second-route.ts';
 import { sendToTelegram } from '../act/send.ts';
 import { noSessionsFound, sessionNamed } from '../config/sessions.ts';
@@ -25,7 +25,7 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
   const chats = new Map<string, { route?: Route; names: string[] }>();
   for (const name of names.length > 0 ? names : [WATCHDOG]) {
     const route = routeFor(name, settings, sessions, state);
-    const destination = route ? `chat ${route.chatId}${route.topicId ? `, topic ${route.topicId}` : ''}` : name;
+    const destination = route ? describeRoute(route) : name;
     chats.set(destination, {
       route: chats.get(destination)?.route ?? route,
       names: [...(chats.get(destination)?.names ?? []), name],

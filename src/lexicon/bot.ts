@@ -3,10 +3,10 @@ import type { History } from '../control/history.ts';
 import type { Row, Status } from '../control/status.ts';
 import type { Episode } from '../incident/decide.ts';
 import { clip } from '../telegram/text.ts';
-import { formatUptime, repairsDone, watchdogWarnings } from './control.ts';
-import { plural } from './faults.ts';
+import { formatUptime, repairsDone, statusNotes, watchdogWarnings } from './control.ts';
 import { label } from './notices.ts';
 import { formatDuration, formatTime } from './time.ts';
+import { joined, plural } from './words.ts';
 
 export interface CommandHelp {
   name: string;
@@ -16,9 +16,6 @@ export interface CommandHelp {
 }
 
 // The tick loads this file for one function. Whatever else is here must do nothing on loading, so that it is left out.
-
-const joined = (separator: string, parts: (string | false | undefined)[]): string =>
-  parts.filter(Boolean).join(separator);
 
 export function buttonLabel(action: Press['action'], session?: string): string {
   const name = session && clip(session, 24);
@@ -105,14 +102,12 @@ export const reply = {
 
 const MARKS: Record<string, string> = { HEALTHY: '🟢', STARTING: '🟡', UNKNOWN: '🟡' };
 
-function statusRow(name: string, { state, detail, advice, since, pausedUntil, gaveUp }: Row): string {
-  const time = (iso: string): string => formatTime(Date.parse(iso), Date.now());
+function statusRow(name: string, row: Row): string {
+  const { state, detail } = row;
   return joined('\n', [
     `${MARKS[state] ?? '🔴'} [${name}] ${state}`,
     state !== 'HEALTHY' && detail,
-    joined(' ', [since && `Since ${time(since)}.`, advice]),
-    pausedUntil && `Paused until ${time(pausedUntil)}.`,
-    gaveUp && `The restart budget is spent. To renew it: /resume ${name}`,
+    ...statusNotes(row, `/resume ${name}`),
   ]);
 }
 

@@ -1,3 +1,5 @@
+import { plural } from './words.ts';
+
 export const database = {
   noSqlite: (cause: string): string =>
     `This command needs SQLite, and the optional package @photostructure/sqlite did not load (${cause}). Install mcp-watchdog again with npm's --include=optional.`,
@@ -108,8 +110,6 @@ export const marker = {
   movedFrom: (chatId: number): string => `[this supergroup was the group ${chatId}]`,
 };
 
-const counted = (count: number): string => `${count} message${count === 1 ? '' : 's'}`;
-
 export const reading = {
   chatLine: (
     label: string,
@@ -119,7 +119,7 @@ export const reading = {
     const facts = [
       chat.type,
       chat.username && `@${chat.username}`,
-      counted(chat.message_count),
+      plural(chat.message_count, 'message'),
       lastTime && `last at ${lastTime}`,
       chat.migrated_to && `now the supergroup ${chat.migrated_to}`,
     ];

@@ -1,10 +1,10 @@
-import type { Status } from '../control/status.ts';
+import type { Row, Status } from '../control/status.ts';
 import type { Hindrance } from '../diagnose/verdict.ts';
 import type { Episode } from '../incident/decide.ts';
 import { shellQuote } from '../system/quote.ts';
-import { plural } from './faults.ts';
 import { whyNotRestart } from './notices.ts';
 import { formatDuration, formatTime } from './time.ts';
+import { joined, plural } from './words.ts';
 
 const forceIt = (name: string): string => `To restart it anyway: mcp-watchdog restart ${shellQuote(name)} --force`;
 
@@ -23,6 +23,16 @@ export const notRestartedBlind = (name: string, detail: string): string =>
 export const noScriptFor = (name: string): string =>
   `${name} has no claude, so it needs a start_script of its own to be restarted.`;
 export const incidentIsOver = (name: string): string => `That incident of ${name} is over; nothing was done.`;
+
+/** The lines that follow a row's state and detail. */
+export function statusNotes({ advice, since, pausedUntil, gaveUp }: Row, resumeCommand: string): string[] {
+  const time = (iso: string): string => formatTime(Date.parse(iso), Date.now());
+  return [
+    joined(' ', [since && `Since ${time(since)}.`, advice]),
+    pausedUntil && `Paused until ${time(pausedUntil)}.`,
+    gaveUp && `The restart budget is spent. To renew it: ${resumeCommand}`,
+  ].flatMap((note) => note || []);
+}
 
 /** What is wrong with the watchdog itself. */
 export function watchdogWarnings({ lastTick, undelivered }: Status): string[] {

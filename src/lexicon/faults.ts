@@ -3,8 +3,7 @@ import type { Finding } from '../diagnose/verdict.ts';
 import type { PollerAbsence, Snapshot, StartReason } from '../observe/snapshot.ts';
 import { shellQuote } from '../system/quote.ts';
 import { formatDuration, formatTime } from './time.ts';
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+import { plural } from './words.ts';
 
 function pathToType(path: string, { settings }: Session): string {
   return path.startsWith(`${settings.home}/`)

@@ -3,8 +3,8 @@ import type { Faulty, Hindrance } from '../diagnose/verdict.ts';
 import { type Clock, isSession, type Repair, toWall } from '../incident/state.ts';
 import { shellQuote } from '../system/quote.ts';
 import { clip } from '../telegram/text.ts';
-import { plural } from './faults.ts';
 import { formatDuration, formatTime } from './time.ts';
+import { joined, plural } from './words.ts';
 
 /** Who a notice is about, where and when. */
 export interface Scene {
@@ -29,7 +29,7 @@ const at = ({ clock }: Scene, steady: number): string => formatTime(toWall(clock
 const forceIt = ({ subject }: Scene): string =>
   `To restart it now: mcp-watchdog restart ${shellQuote(subject)} --force`;
 const note = (scene: Scene, text: string): string => `⚠️ ${label(scene.subject)} ${text}`;
-const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');
+const lines = (...parts: (string | false | undefined)[]): string => joined('\n', parts);
 
 const DOING: Record<Repair['step'], string> = {
   reconnect: 'Trying to reconnect the plugin.',

@@ -5,7 +5,8 @@ import { type Card, endAt } from '../progress/card.ts';
 import { isGroup, type Outcome } from '../progress/event.ts';
 import type { Waiting } from '../progress/presence.ts';
 import { clip } from '../telegram/text.ts';
-import { formatDuration } from './time.ts';
+import { formatDuration, twoDigits } from './time.ts';
+import { plural } from './words.ts';
 
 const ICONS: [RegExp, string][] = [
   [/^mcp__.*telegram/, '💬'],
@@ -43,12 +44,12 @@ const AGENTS_SHOWN = 8;
 function clock(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / SECOND));
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const rest = String(seconds % 60).padStart(2, '0');
-  return hours > 0 ? `${hours}:${String(minutes).padStart(2, '0')}:${rest}` : `${minutes}:${rest}`;
+  const rest = twoDigits(seconds % 60);
+  return hours > 0 ? `${hours}:${twoDigits(minutes)}:${rest}` : `${minutes}:${rest}`;
 }
 
 function counted(count: number, noun: string): string[] {
-  return count > 0 ? [`${count} ${noun}${count === 1 ? '' : 's'}`] : [];
+  return count > 0 ? [plural(count, noun)] : [];
 }
 
 function outcomeLine(outcome: Outcome): string {

@@ -1,7 +1,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../config/duration.ts';
 
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
-const twoDigits = (value: number): string => String(value).padStart(2, '0');
+export const twoDigits = (value: number): string => String(value).padStart(2, '0');
 
 /** Local time, with the date unless it is today. Intl would cost a tick more than all its checks. */
 export function formatTime(wall: number, today: number): string {

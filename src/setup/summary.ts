@@ -1,4 +1,4 @@
-import { routeFor } from '../act/routes.ts';
+import { describeRoute, routeFor } from '../act/routes.ts';
 import { noSessionsFound } from '../config/sessions.ts';
 import type { Status } from '../control/status.ts';
 import { emptyState } from '../incident/state.ts';
@@ -21,9 +21,7 @@ export async function describeWatch(
   const stateOf = (name: string): string | undefined => rows.find((row) => row.name === name)?.state;
   const lines = sessions.map(({ name, settings: own }) => {
     const route = routeFor(name, settings, sessions, emptyState());
-    const alerts = route
-      ? `alerts go to chat ${route.chatId}${route.topicId ? `, topic ${route.topicId}` : ''}`
-      : NOBODY_TO_TELL;
+    const alerts = route ? `alerts go to ${describeRoute(route)}` : NOBODY_TO_TELL;
     const state = stateOf(name) === 'CLAUDE_DEAD' ? 'not running (CLAUDE_DEAD)' : stateOf(name);
     return `  ${name}: ${[state, `action ${own.action}`, alerts].filter(Boolean).join('; ')}`;
   });

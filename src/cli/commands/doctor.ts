@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { plural } from '../../lexicon/faults.ts';
+import { plural } from '../../lexicon/words.ts';
 import { examine } from '../../setup/doctor/examine.ts';
 import { examples, paint, print } from '../output.ts';
 
