@@ -1,7 +1,7 @@
 // Bundles src/ into dist/. Node pays for every byte it loads and more for ES modules, so the output is CommonJS,
 // and each import() becomes a file of its own, with its own copy of what it uses, that is read only when it is called.
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, relative } from 'node:path';
 import { build } from 'esbuild';
@@ -59,7 +59,7 @@ function licenceOf(folder) {
   return `== ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;
 }
 
-if (existsSync('dist')) rmSync('dist', { recursive: true });
+rmSync('dist', { recursive: true, force: true });
 for (const [name, entry] of entries) await bundle(name, entry);
 const buildId = createHash('sha256');
 for (const name of [...entries.keys()].sort()) buildId.update(readFileSync(`dist/${name}.cjs`));

@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import { errorCode, isUserError, redact } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 
-const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 } as const;
+const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2 } as const;
 export type Colour = keyof typeof COLOURS;
 
 let terminal: boolean | undefined;
@@ -41,7 +41,7 @@ export function logError(error: unknown): void {
   for (const line of redact(text).split('\n')) log('error', line);
 }
 
-export function exitWithError(error: unknown, exitCode = 1): never {
+export function exitWithError(error: unknown): never {
   logError(error);
-  process.exit(exitCode);
+  process.exit(1);
 }

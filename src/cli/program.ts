@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json';
-import { exitWithError } from './output.ts';
+import { examples, exitWithError } from './output.ts';
 
 interface Entry {
   /** Absent for a command that only the product itself calls. */
@@ -30,15 +30,9 @@ const COMMANDS: Record<string, Entry> = {
   'task-tool': { load: () => import('./commands/task-tool.ts') },
 };
 
-const EXAMPLES = `
-Examples:
-  mcp-watchdog install --action heal
-  mcp-watchdog status
-  mcp-watchdog help history`;
-
 export async function runProgram(called: string | undefined): Promise<void> {
   const program = new Command('mcp-watchdog').description(manifest.description).version(manifest.version);
-  program.addHelpText('after', EXAMPLES);
+  program.addHelpText('after', examples('install --action heal', 'status', 'help history'));
   const wanted = called === 'help' ? process.argv[3] : called;
   try {
     for (const [name, { summary, load }] of Object.entries(COMMANDS)) {

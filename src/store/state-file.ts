@@ -23,17 +23,19 @@ function isSparePrivate(): boolean {
 }
 
 /** Throws when a file comes from a later release, which this one would damage. */
-function refuseNewer(text: string | undefined, path: string, known: number): void {
+function refuseNewer(text: string | undefined, path: string): void {
   const version = parseJson(text, Versioned)?.version ?? 0;
-  if (version > known)
-    throw new UserError(`${path} has format ${version}, and this release reads ${known}. Upgrade mcp-watchdog.`);
+  if (version > STATE_VERSION)
+    throw new UserError(
+      `${path} has format ${version}, and this release reads ${STATE_VERSION}. Upgrade mcp-watchdog.`,
+    );
 }
 
 /** `state` is undefined when there is none, or when it is corrupt. */
 export function readState(stateDir: string): { state?: State; isCorrupt: boolean } {
   const text = readText(stateFile(stateDir));
   const main = parseJson(text, State);
-  if (!main) refuseNewer(text, stateFile(stateDir), STATE_VERSION);
+  if (!main) refuseNewer(text, stateFile(stateDir));
   const spare = isSparePrivate() ? parseJson(readText(spareFile(stateDir)), State) : undefined;
   const state = spare && spare.serial > (main?.serial ?? -1) ? spare : main;
   return { state, isCorrupt: !state && text !== undefined };

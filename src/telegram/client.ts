@@ -40,7 +40,7 @@ export async function exchange<M extends Method>(
   method: M,
   params?: Params<M>,
   { timeoutMs = 10_000, signal }: CallOptions = {},
-): Promise<{ result: Result<M>; description?: string; headerBytes: number }> {
+): Promise<{ result: Result<M>; headerBytes: number }> {
   const hideToken = (text: string): string => text.replaceAll(bot.token, '[token]');
   const { status, body, headerBytes } = await request(`${bot.api}/bot${bot.token}/${method}`, {
     method: 'POST',
@@ -54,7 +54,7 @@ export async function exchange<M extends Method>(
 
   const answer = parseJson(body, Envelope);
   if (!answer) throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status);
-  if (answer.ok) return { result: answer.result as Result<M>, description: answer.description, headerBytes };
+  if (answer.ok) return { result: answer.result as Result<M>, headerBytes };
 
   const code = answer.error_code ?? status;
   const description = hideToken(answer.description ?? '');
