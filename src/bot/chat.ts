@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setbackFor } from '../bridge/backoff.ts';
-import { HOUR, SECOND } from '../config/duration.ts';
-import { journal } from '../lexicon/bot.ts';
+import { setbackFor } from '../listener/backoff.ts';
+import { HOUR, SECOND } from '../system/duration.ts';
 import { describeError, redact } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { countdown } from '../system/wait.ts';
 import { type Bot, call } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';
 import { splitText, topicParams } from '../telegram/text.ts';
+import { journal } from './lexicon.ts';
 import { markdownToHtml } from './markdown.ts';
 import type { Place } from './order.ts';
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../config/duration.ts';
-import { cause } from '../lexicon/bot.ts';
-import { readProcess } from '../observe/process.ts';
+import { SECOND } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
+import { readProcess } from '../system/process.ts';
 import type { Launch } from './launch.ts';
+import { cause } from './lexicon.ts';
 import { noteEvent, type Outcome } from './outcome.ts';
 import { endTaskProcesses } from './process-tree.ts';
 

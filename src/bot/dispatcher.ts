@@ -1,12 +1,12 @@
-import { MINUTE } from '../config/duration.ts';
 import { suggestNearest } from '../config/nearest.ts';
 import { loadSettings } from '../config/settings.ts';
-import { readStatus } from '../control/status.ts';
-import { BUILT_IN, type CommandHelp, journal, reply as say, statusReport } from '../lexicon/bot.ts';
+import { MINUTE } from '../system/duration.ts';
 import { describeError, isUserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { call } from '../telegram/client.ts';
+import { readStatus } from '../watchdog/control/status.ts';
 import { Chat } from './chat.ts';
+import { BUILT_IN, type CommandHelp, journal, reply as say, statusReport } from './lexicon.ts';
 import { Menu } from './menu.ts';
 import type { Order } from './order.ts';
 import type { Entry, OrderBook } from './order-book.ts';

@@ -1,8 +1,8 @@
-import { type CommandHelp, journal } from '../lexicon/bot.ts';
 import { describeError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { type Bot, call } from '../telegram/client.ts';
 import { clip } from '../telegram/text.ts';
+import { type CommandHelp, journal } from './lexicon.ts';
 
 /** Telegram's list of commands, set for each owner alone: the default list is shown to anyone who finds the bot. */
 export class Menu {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { commitWithOffset, type Database, openDatabase, readOffset, type Schema } from '../bridge/database.ts';
+import { commitWithOffset, type Database, openDatabase, readOffset, type Schema } from '../listener/database.ts';
 import { botId } from '../telegram/client.ts';
 import type { Order } from './order.ts';
 

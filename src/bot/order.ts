@@ -1,5 +1,5 @@
 import type { Update } from '@grammyjs/types';
-import { SECOND } from '../config/duration.ts';
+import { SECOND } from '../system/duration.ts';
 
 export interface Place {
   chatId: number;

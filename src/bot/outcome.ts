@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { cause } from '../lexicon/bot.ts';
 import { parseJson } from '../system/files.ts';
 import { lenient } from '../system/lenient.ts';
+import { cause } from './lexicon.ts';
 import type { Relay } from './relay.ts';
 import { SERVER_NAME } from './tools.ts';
 

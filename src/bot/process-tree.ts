@@ -1,8 +1,8 @@
-import { killProcess } from '../act/signal.ts';
-import { SECOND } from '../config/duration.ts';
-import { findAlive, type Process, readEnviron, readProcess } from '../observe/process.ts';
-import { allPids } from '../observe/search.ts';
+import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
+import { findAlive, type Process, readEnviron, readProcess } from '../system/process.ts';
+import { allPids } from '../system/process-search.ts';
+import { killProcess } from '../system/signal.ts';
 import { until } from '../system/wait.ts';
 
 /** Inherited by what a task starts. A process group would not do: claude gives each shell its own. */

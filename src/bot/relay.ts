@@ -1,6 +1,6 @@
-import { tool as say } from '../lexicon/bot.ts';
 import { describeError, redact } from '../system/errors.ts';
 import type { Chat } from './chat.ts';
+import { tool as say } from './lexicon.ts';
 import { splitMarkdown } from './markdown.ts';
 import type { ToolAnswer, ToolRequest } from './tool-socket.ts';
 

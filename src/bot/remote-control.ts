@@ -1,15 +1,15 @@
-import { parsePress, sessionKey } from '../act/buttons.ts';
-import { DAY, HOUR, parseDuration } from '../config/duration.ts';
 import { type Session, sessionNamed } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
-import { summariseHistory } from '../control/history.ts';
-import { pause, resume } from '../control/pause.ts';
-import { restartByHand } from '../control/restart.ts';
-import { historyReport, reply as say } from '../lexicon/bot.ts';
-import { incidentIsOver } from '../lexicon/control.ts';
-import { look, watchedSessions } from '../look.ts';
-import { peekState } from '../store/ledger.ts';
+import { DAY, HOUR, parseDuration } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
+import { parsePress, sessionKey } from '../watchdog/act/notify/buttons.ts';
+import { summariseHistory } from '../watchdog/control/history.ts';
+import { incidentIsOver } from '../watchdog/control/lexicon.ts';
+import { pause, resume } from '../watchdog/control/pause.ts';
+import { restartByHand } from '../watchdog/control/restart.ts';
+import { look, watchedSessions } from '../watchdog/look.ts';
+import { peekState } from '../watchdog/store/ledger.ts';
+import { historyReport, reply as say } from './lexicon.ts';
 
 /** Answers with what to tell the owner, or throws a UserError that says why nothing was done. */
 export type Control = (settings: Settings, input: string) => string | Promise<string>;

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
-import { botFolder } from '../act/buttons.ts';
-import { DAY, MINUTE } from '../config/duration.ts';
 import { findSessions } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import * as is from '../config/values.ts';
-import { BUILT_IN, type CommandHelp, news, startUp as say, task as sayTask } from '../lexicon/bot.ts';
+import { DAY, MINUTE } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
 import { type Bot, botId } from '../telegram/client.ts';
+import { botFolder } from '../watchdog/act/notify/buttons.ts';
+import { BUILT_IN, type CommandHelp, news, startUp as say, task as sayTask } from './lexicon.ts';
 import { ToolList } from './tools.ts';
 
 export interface Task extends CommandHelp {

@@ -1,8 +1,8 @@
-import type { History, SessionHistory } from '../control/history.ts';
-import { isSession } from '../incident/state.ts';
-import { formatUptime, repairsDone } from '../lexicon/control.ts';
-import { formatDuration, formatTime } from '../lexicon/time.ts';
-import { plural } from '../lexicon/words.ts';
+import { formatDuration, formatTime } from '../system/time.ts';
+import { plural } from '../system/words.ts';
+import type { History, SessionHistory } from '../watchdog/control/history.ts';
+import { formatUptime, repairsDone } from '../watchdog/control/lexicon.ts';
+import { isSession } from '../watchdog/model/state.ts';
 import { paint } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 

@@ -1,5 +1,5 @@
-import type { Status } from '../control/status.ts';
-import { plural } from '../lexicon/words.ts';
+import { plural } from '../system/words.ts';
+import type { Status } from '../watchdog/control/status.ts';
 
 const LEVELS = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
 export type Level = (typeof LEVELS)[number];

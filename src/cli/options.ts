@@ -1,4 +1,4 @@
-import { DURATION_FORMS, parseDuration } from '../config/duration.ts';
+import { DURATION_FORMS, parseDuration } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
 
 export function durationOption(flag: string, value: string): number {

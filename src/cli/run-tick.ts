@@ -1,12 +1,12 @@
 import { noSessionsFound } from '../config/sessions.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
-import { toStatus } from '../control/status.ts';
-import { label } from '../lexicon/notices.ts';
 import { closeAbandonedCards } from '../progress/sweep.ts';
-import { runTicks } from '../recheck.ts';
-import { peekState } from '../store/ledger.ts';
 import { stderrIsJournal } from '../system/log.ts';
-import { lookAndDecide, type Tick } from '../tick.ts';
+import { toStatus } from '../watchdog/control/status.ts';
+import { label } from '../watchdog/incident/lexicon.ts';
+import { runTicks } from '../watchdog/recheck.ts';
+import { peekState } from '../watchdog/store/ledger.ts';
+import { lookAndDecide, type Tick } from '../watchdog/tick.ts';
 import { exitWithError, isTerminal, print } from './output.ts';
 import { statusTable } from './status-table.ts';
 

@@ -1,5 +1,5 @@
-import type { Row, Status } from '../control/status.ts';
-import { statusNotes } from '../lexicon/control.ts';
+import { statusNotes } from '../watchdog/control/lexicon.ts';
+import type { Row, Status } from '../watchdog/control/status.ts';
 import type { Colour } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { MINUTE, SECOND } from './duration.ts';
+import { MINUTE, SECOND } from '../system/duration.ts';
 import { FAULT_NAMES } from './fault-names.ts';
 import * as is from './values.ts';
 

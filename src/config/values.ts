@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import * as z from 'zod/mini';
+import { DURATION_FORMS, parseDuration } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
-import { DURATION_FORMS, parseDuration } from './duration.ts';
 import { suggestNearest } from './nearest.ts';
 
 /** A setting as TOML or the environment gives it. `read` answers undefined to refuse; `allowed` then says what is. */

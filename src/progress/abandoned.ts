@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DAY, SECOND } from '../config/duration.ts';
 import type { Settings } from '../config/settings.ts';
-import { tryLock } from '../store/lock.ts';
+import { DAY, SECOND } from '../system/duration.ts';
+import { tryLock } from '../system/lock.ts';
 import { Board } from './board.ts';
 import { spoolDir } from './spool.ts';
 

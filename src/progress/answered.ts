@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { linesBackwards } from '../observe/tail.ts';
 import { attempt, parseJson, withFile } from '../system/files.ts';
+import { linesBackwards } from '../system/tail.ts';
 import type { Card } from './card.ts';
 
 const Message = z.object({

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { MINUTE, SECOND } from '../config/duration.ts';
 import type { Settings } from '../config/settings.ts';
-import { cardText, withTickWarning } from '../lexicon/progress.ts';
-import { overdueBy } from '../store/last-tick.ts';
+import { MINUTE, SECOND } from '../system/duration.ts';
 import { attempt, parseJson, readText, writeAtomically } from '../system/files.ts';
+import { overdueBy } from '../watchdog/store/last-tick.ts';
 import { answeredAt } from './answered.ts';
 import { type Card, cardsOf, endAt } from './card.ts';
 import { deliver, editGap } from './deliver.ts';
 import type { Event } from './event.ts';
+import { cardText, withTickWarning } from './lexicon.ts';
 import { interruptionOf, isWorking, observeClaude, type Presence, waitingOf } from './presence.ts';
 import { addEvent, dropUnclaimed, listSpool, readEvent, removeFiles, type SpoolFile, spoolDir } from './spool.ts';
 

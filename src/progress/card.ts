@@ -1,4 +1,4 @@
-import { SECOND } from '../config/duration.ts';
+import { SECOND } from '../system/duration.ts';
 import { type Agent, agentsIn } from './agents.ts';
 import { type Call, callsIn } from './calls.ts';
 import type { Event, Origin, Outcome } from './event.ts';

@@ -1,4 +1,4 @@
-import { SECOND } from '../config/duration.ts';
+import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
 import { botId, call } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';

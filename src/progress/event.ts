@@ -1,4 +1,4 @@
-import type { ProcessId } from '../observe/process.ts';
+import type { ProcessId } from '../system/process.ts';
 
 /** Where a Telegram prompt came from, and whose turn it is. */
 export interface Origin {

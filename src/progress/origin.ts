@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { channelDirOf, claudeDirOf, readAccess, readToken } from '../config/channel.ts';
-import { ancestorsOf, type ProcessId, readProcess } from '../observe/process.ts';
+import { ancestorsOf, type ProcessId, readProcess } from '../system/process.ts';
 import { botId } from '../telegram/client.ts';
 import { isGroup, type Origin } from './event.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MINUTE } from '../config/duration.ts';
-import { findAlive, readProcess } from '../observe/process.ts';
+import { MINUTE } from '../system/duration.ts';
 import { attempt, listFolder } from '../system/files.ts';
+import { findAlive, readProcess } from '../system/process.ts';
 import { type Event, isGroup } from './event.ts';
 
 // One file per event, so hooks need no lock and the writer deletes exactly what it has read. The name,

@@ -1,4 +1,4 @@
-import { SECOND } from '../config/duration.ts';
+import { SECOND } from '../system/duration.ts';
 import type { Event, Origin, ToolEvent } from './event.ts';
 
 /** A Telegram prompt with all that it caused, in order. */

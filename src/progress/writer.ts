@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../config/duration.ts';
 import type { Settings } from '../config/settings.ts';
-import { waitForLock } from '../store/lock.ts';
+import { SECOND } from '../system/duration.ts';
+import { waitForLock } from '../system/lock.ts';
 import { Board } from './board.ts';
 import { markWriter, removeFiles, spoolDir } from './spool.ts';
 

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parse } from 'smol-toml';
-import { botFolder } from '../act/buttons.ts';
 import { readBotSettings } from '../bot/settings.ts';
 import { ConfigFile, GeneralSettings } from '../config/schema.ts';
 import { findSessions, type Session } from '../config/sessions.ts';
@@ -9,6 +8,7 @@ import { configFileFor, loadSettings, readConfigFile, type Settings, settingsIn 
 import { parseSettings } from '../config/values.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt, readText, unlessMissing, writeAtomically } from '../system/files.ts';
+import { botFolder } from '../watchdog/act/notify/buttons.ts';
 import type { Account } from './account.ts';
 import { lastingPath } from './search-path.ts';
 import { setKey, type Value } from './toml-edit.ts';

@@ -1,10 +1,10 @@
-import { describeRoute, routeFor } from '../act/routes.ts';
 import { noSessionsFound } from '../config/sessions.ts';
-import type { Status } from '../control/status.ts';
-import { emptyState } from '../incident/state.ts';
-import { NOBODY_TO_TELL } from '../lexicon/notices.ts';
 import { attempt } from '../system/files.ts';
 import { entryFile } from '../system/package.ts';
+import { describeRoute, routeFor } from '../watchdog/act/notify/routes.ts';
+import type { Status } from '../watchdog/control/status.ts';
+import { NOBODY_TO_TELL } from '../watchdog/incident/lexicon.ts';
+import { emptyState } from '../watchdog/model/state.ts';
 import { type Account, runAs } from './account.ts';
 import type { Planned } from './save-settings.ts';
 

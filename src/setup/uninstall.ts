@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { botFolder } from '../act/buttons.ts';
-import { GUARD_CREDENTIALS } from '../act/guard.ts';
 import { claudeDirOf } from '../config/channel.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { listFolder, readText } from '../system/files.ts';
+import { botFolder } from '../watchdog/act/notify/buttons.ts';
+import { GUARD_CREDENTIALS } from '../watchdog/act/report/guard.ts';
 import { type Account, adoptAccount, asAccount, isRoot } from './account.ts';
 import type { Changes } from './changes.ts';
 import { uninstallHooks } from './hooks.ts';

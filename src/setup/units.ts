@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WAKE_FILE } from '../act/waker.ts';
 import type { Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
+import { WAKE_FILE } from '../watchdog/act/report/waker.ts';
 import { SYSTEM_PATH } from './account.ts';
 
 export const TIMER = 'mcp-watchdog.timer';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startMcpWorld } from '../bridge/client.ts';
-import { killUnderTraffic } from '../bridge/kills.ts';
+import { startMcpWorld } from '../mcp/client.ts';
+import { killUnderTraffic } from '../mcp/kills.ts';
 import { waitFor } from '../support/wait.ts';
 import type { Figure } from './measure.ts';
 

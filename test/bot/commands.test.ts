@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { waitForLock } from '../../src/store/lock.ts';
+import { waitForLock } from '../../src/system/lock.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { waitFor } from '../support/wait.ts';
 import { readOrEmpty } from '../support/world/processes.ts';

@@ -5,8 +5,8 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { CLI_PATH } from '../support/cli.ts';
 import { waitFor } from '../support/wait.ts';
+import { MINUTE, setUp } from '../support/watchdog.ts';
 import { signal } from '../support/world.ts';
-import { MINUTE, setUp } from '../watchdog.ts';
 
 const hasPromtool = !spawnSync('promtool', ['--version']).error;
 

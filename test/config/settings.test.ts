@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseDuration } from '../../src/config/duration.ts';
 import { findSessions } from '../../src/config/sessions.ts';
 import { loadSettings } from '../../src/config/settings.ts';
+import { parseDuration } from '../../src/system/duration.ts';
 
 const CONFIG = '.config/mcp-watchdog/config.toml';
 const channel = (folder, file) => `.claude/channels/${folder}/${file}`;

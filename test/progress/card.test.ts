@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { cardText, withTickWarning } from '../../src/lexicon/progress.ts';
 import { cardsOf } from '../../src/progress/card.ts';
+import { cardText, withTickWarning } from '../../src/progress/lexicon.ts';
 import { addressIn } from '../../src/progress/origin.ts';
 import { parsePayload } from '../../src/progress/payload.ts';
 import { interruptionOf, waitingOf } from '../../src/progress/presence.ts';

@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { OWNER_ID } from '../support/bot-api.ts';
-import { MINUTE, setUp } from '../watchdog.ts';
+import { MINUTE, setUp } from '../support/watchdog.ts';
 
 /** A host without systemd, whatever runs the tests. test/systemd has the checks of units. */
 async function setUpDoctor() {

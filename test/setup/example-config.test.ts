@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { readBotSettings } from '../../src/bot/settings.ts';
 import { ALL_KEYS, DEFAULTS } from '../../src/config/schema.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { setUp } from '../watchdog.ts';
+import { setUp } from '../support/watchdog.ts';
 
 test('the example loads with every line uncommented, has every key, and shows the true defaults', async () => {
   const world = await setUp();

@@ -1,7 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { rearmGuard } from '../../src/act/guard.ts';
-import { MINUTE, setUp } from '../watchdog.ts';
+import { rearmGuard } from '../../src/watchdog/act/report/guard.ts';
+import { MINUTE, setUp } from '../support/watchdog.ts';
 
 test('a return is announced at once, but from a cause’s third time in 30 minutes only after 10 calm ones', async () => {
   const world = await setUp();

@@ -4,7 +4,7 @@ import { parse } from 'smol-toml';
 import { afterEach, expect, test, vi } from 'vitest';
 import { planSettings, writeConfig } from '../../src/setup/save-settings.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
-import { setUp } from '../watchdog.ts';
+import { setUp } from '../support/watchdog.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 

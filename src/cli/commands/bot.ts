@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { startUp } from '../../bot/lexicon.ts';
 import { serveBot } from '../../bot/service.ts';
-import { startUp } from '../../lexicon/bot.ts';
 import { examples } from '../output.ts';
 
 export function define(command: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { plural } from '../../lexicon/words.ts';
 import { examine } from '../../setup/doctor/examine.ts';
+import { plural } from '../../system/words.ts';
 import { examples, paint, print } from '../output.ts';
 
 async function doctor({ user }: { user?: string }): Promise<never> {

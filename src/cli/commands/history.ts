@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { summariseHistory } from '../../control/history.ts';
+import { summariseHistory } from '../../watchdog/control/history.ts';
 import { historyJson, historyText } from '../history-view.ts';
 import { durationOption } from '../options.ts';
 import { examples, print } from '../output.ts';

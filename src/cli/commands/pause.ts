@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { pause } from '../../control/pause.ts';
+import { pause } from '../../watchdog/control/pause.ts';
 import { durationOption } from '../options.ts';
 import { examples, print } from '../output.ts';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { restartByHand } from '../../control/restart.ts';
+import { restartByHand } from '../../watchdog/control/restart.ts';
 import { examples, print } from '../output.ts';
 
 export function define(command: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { resume } from '../../control/pause.ts';
+import { resume } from '../../watchdog/control/pause.ts';
 import { examples, print } from '../output.ts';
 
 export function define(command: Command): void {

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { noSessionsFound } from '../../config/sessions.ts';
 import { loadSettings } from '../../config/settings.ts';
-import { readStatus } from '../../control/status.ts';
-import { watchdogWarnings } from '../../lexicon/control.ts';
 import { describeError } from '../../system/errors.ts';
 import { log } from '../../system/log.ts';
+import { watchdogWarnings } from '../../watchdog/control/lexicon.ts';
+import { readStatus } from '../../watchdog/control/status.ts';
 import { nagiosLine, toNagios } from '../nagios.ts';
 import { examples, paint, print } from '../output.ts';
 import { statusTable } from '../status-table.ts';

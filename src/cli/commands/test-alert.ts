@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { sendTestAlerts } from '../../control/test-alert.ts';
+import { sendTestAlerts } from '../../watchdog/control/test-alert.ts';
 import { examples, paint, print } from '../output.ts';
 
 async function testAlert(session: string | undefined): Promise<never> {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { loadSettings } from '../../config/settings.ts';
-import { formatDuration } from '../../lexicon/time.ts';
-import { waitForChange } from '../../recheck.ts';
 import { log } from '../../system/log.ts';
+import { formatDuration } from '../../system/time.ts';
 import { countdown } from '../../system/wait.ts';
+import { waitForChange } from '../../watchdog/recheck.ts';
 import { durationOption } from '../options.ts';
 import { examples, logError } from '../output.ts';
 import { tickOnce } from '../run-tick.ts';

@@ -1,12 +1,12 @@
 import type { Session } from '../../config/sessions.ts';
 import { noSessionsFound } from '../../config/sessions.ts';
 import { configFileFor, loadSettings, type Settings } from '../../config/settings.ts';
-import { readStatus, type Status } from '../../control/status.ts';
-import type { State } from '../../incident/state.ts';
-import { formatDuration } from '../../lexicon/time.ts';
-import { watchedSessions } from '../../look.ts';
-import { peekState } from '../../store/ledger.ts';
 import { describeError } from '../../system/errors.ts';
+import { formatDuration } from '../../system/time.ts';
+import { readStatus, type Status } from '../../watchdog/control/status.ts';
+import { watchedSessions } from '../../watchdog/look.ts';
+import type { State } from '../../watchdog/model/state.ts';
+import { peekState } from '../../watchdog/store/ledger.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
 import { findPresence, hasSystemd } from '../presence.ts';

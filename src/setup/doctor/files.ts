@@ -1,10 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { GUARD_CREDENTIALS } from '../../act/guard.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, readText } from '../../system/files.ts';
 import { shellQuote } from '../../system/quote.ts';
+import { GUARD_CREDENTIALS } from '../../watchdog/act/report/guard.ts';
 import { findOnPath } from '../search-path.ts';
 import { type Finding, orWell } from './finding.ts';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { type Route, routeFor } from '../../act/routes.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import type { State } from '../../incident/state.ts';
-import { NOBODY_TO_TELL } from '../../lexicon/notices.ts';
 import { describeError } from '../../system/errors.ts';
 import { botId, call } from '../../telegram/client.ts';
 import { TelegramRefusal } from '../../telegram/errors.ts';
+import { type Route, routeFor } from '../../watchdog/act/notify/routes.ts';
+import { NOBODY_TO_TELL } from '../../watchdog/incident/lexicon.ts';
+import type { State } from '../../watchdog/model/state.ts';
 import type { Finding } from './finding.ts';
 
 interface Holder {

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { GUARD_CREDENTIALS } from '../../act/guard.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, readText } from '../../system/files.ts';
 import { packageRoot } from '../../system/package.ts';
 import { shellQuote } from '../../system/quote.ts';
+import { GUARD_CREDENTIALS } from '../../watchdog/act/report/guard.ts';
 import { lingerFix, lingers } from '../linger.ts';
 import type { Properties, Scope } from '../manager.ts';
 import { copyDir } from '../package-copy.ts';

@@ -1,0 +1,81 @@
+import type { McpServer } from '@modelcontextprotocol/server';
+import * as z from 'zod';
+import { UserError } from '../system/errors.ts';
+import { parameter, reading as say, tools } from './lexicon.ts';
+import { fitAnswer, label, messageLine } from './lines.ts';
+import type { ChatRow } from './schema.ts';
+import { type Bridge, ChatId, parseChatId, respond, textUpTo } from './tool.ts';
+
+const MOST_ROWS = 1000;
+const LONGEST_QUERY = 1000;
+const annotations = { readOnlyHint: true, openWorldHint: false };
+
+// Models often quote their numbers.
+const limit = (usual: number) => z.coerce.number().int().min(1).default(usual).describe(parameter.limit(MOST_ROWS));
+const before = z.coerce.number().int().min(1).optional().describe(parameter.before);
+const ChatsInput = z.object({
+  limit: limit(200),
+  skip: z.coerce.number().int().min(0).default(0).describe(parameter.skip),
+});
+const RecentInput = z.object({ chat_id: ChatId, limit: limit(50), before });
+const SearchInput = z.object({
+  query: textUpTo(LONGEST_QUERY).describe(parameter.query),
+  chat_id: ChatId.optional().describe(parameter.onlyChat),
+  limit: limit(50),
+  before,
+});
+
+function idsOfKnownChat({ archive }: Bridge, given: string): number[] {
+  const name = parseChatId(given);
+  const chat = archive.chat(name);
+  if (!chat) throw new UserError(say.unknownChat(name));
+  return archive.idsOf(chat);
+}
+
+function knownChats({ archive, clock }: Bridge, input: z.infer<typeof ChatsInput>): string[] {
+  const most = Math.min(input.limit, MOST_ROWS);
+  const rows = archive.chats(most + 1, input.skip);
+  const lineOf = (chat: ChatRow): string =>
+    say.chatLine(label(chat.name, chat.chat_id), chat, chat.last_date ? clock(chat.last_date) : undefined);
+  const shown = fitAnswer(rows, most, lineOf);
+  if (shown.length === 0) return [input.skip > 0 ? say.noMoreChats : say.noChats];
+  const answer = shown.map(({ line }) => line).join('\n');
+  return rows.length > shown.length ? [answer, say.moreChats(input.skip + shown.length)] : [answer];
+}
+
+function recentMessages(bridge: Bridge, input: z.infer<typeof RecentInput>): string[] {
+  const most = Math.min(input.limit, MOST_ROWS);
+  const rows = bridge.archive.recent(idsOfKnownChat(bridge, input.chat_id), most + 1, input.before);
+  const shown = fitAnswer(rows, most, (row) => messageLine(row, bridge.clock)).reverse();
+  if (!shown[0]) return [say.noMessages];
+  const answer = shown.map(({ line }) => line).join('\n');
+  return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
+}
+
+function searchMessages(bridge: Bridge, input: z.infer<typeof SearchInput>): string[] {
+  const { archive, clock } = bridge;
+  const most = Math.min(input.limit, MOST_ROWS);
+  const chatIds = input.chat_id ? idsOfKnownChat(bridge, input.chat_id) : undefined;
+  const rows = archive.search(input.query, chatIds, most + 1, input.before);
+  const shown = fitAnswer(rows, most, (row) => messageLine(row, clock)).reverse();
+  if (!shown[0]) return [say.noMatches];
+  const answer = [...new Set(shown.map((row) => row.chat_id))]
+    .flatMap((id) => [
+      say.inChat(label(archive.chat(id)?.name ?? '', id)),
+      ...shown.filter((row) => row.chat_id === id).map(({ line }) => line),
+    ])
+    .join('\n');
+  return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
+}
+
+export function registerReadTools(server: McpServer, bridge: Bridge): void {
+  server.registerTool('get_known_chats', { ...tools.knownChats, inputSchema: ChatsInput, annotations }, (input) =>
+    respond(bridge, () => knownChats(bridge, input)),
+  );
+  server.registerTool('get_recent_messages', { ...tools.recent, inputSchema: RecentInput, annotations }, (input) =>
+    respond(bridge, () => recentMessages(bridge, input)),
+  );
+  server.registerTool('search_messages', { ...tools.search, inputSchema: SearchInput, annotations }, (input) =>
+    respond(bridge, () => searchMessages(bridge, input)),
+  );
+}

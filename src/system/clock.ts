@@ -1,0 +1,21 @@
+import { readFileSync } from 'node:fs';
+import type { Clock } from '../watchdog/model/state.ts';
+import { SECOND } from './duration.ts';
+
+export function advanceClock(last: Clock | undefined, reading: Omit<Clock, 'now'>): Clock {
+  const { wall, bootId, uptime } = reading;
+  if (!last) return { ...reading, now: wall };
+  // Across a reboot only the wall clock knows, and it may not have been set yet.
+  const sinceLastBoot = wall >= last.wall ? wall - last.wall : uptime;
+  const elapsed = last.bootId === bootId ? Math.max(0, uptime - last.uptime) : sinceLastBoot;
+  return { ...reading, now: last.now + elapsed };
+}
+
+export function readClock(last?: Clock): Clock {
+  return advanceClock(last, {
+    bootId: readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(),
+    uptime: Math.round(Number.parseFloat(readFileSync('/proc/uptime', 'utf8')) * SECOND),
+    wall: Date.now(),
+    awake: Number(process.hrtime.bigint() / 1_000_000n),
+  });
+}

@@ -1,0 +1,28 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { attempt, listFolder } from './files.ts';
+import { type Process, readArgv, readProcess } from './process.ts';
+
+export interface Found extends Process {
+  argv: string[];
+}
+
+export function allPids(): number[] {
+  return listFolder('/proc').map(Number).filter(Number.isInteger);
+}
+
+/** Processes whose command line holds one of these words. Their facts come from /proc. */
+export async function searchProcesses(words: string[]): Promise<Found[]> {
+  const { default: findProcess } = await import('find-process');
+  const pattern = new RegExp(words.map((word) => word.replace(/\W/g, '\\$&')).join('|'));
+  const listed = await Promise.race([
+    findProcess('name', pattern).catch(() => undefined),
+    sleep(4000, undefined, { ref: false }),
+  ]);
+  // ps may be missing, and find-process gives up on 2 MiB of output. Neither may pass for "nothing is running".
+  const pids = listed?.map(({ pid }) => pid) ?? allPids();
+  return pids.flatMap((pid) => {
+    const argv = attempt(() => readArgv(pid)) ?? [];
+    const found = pattern.test(argv.join(' ')) && readProcess(pid);
+    return found ? { ...found, argv } : [];
+  });
+}

@@ -1,0 +1,71 @@
+import { SECOND } from '../../../system/duration.ts';
+import { attempt } from '../../../system/files.ts';
+import { findAlive, isSame, isStopped, socketInodes } from '../../../system/process.ts';
+import { killProcess } from '../../../system/signal.ts';
+import { readSockets } from '../../../system/sockets.ts';
+import { until } from '../../../system/wait.ts';
+import { type Pane, readPane, tmux } from '../../../terminal/pane.ts';
+import { readInputLine } from '../../../terminal/screen.ts';
+import { REPAIR_PROBLEMS as PROBLEMS } from '../../incident/lexicon.ts';
+import type { Claude, Snapshot } from '../../model/snapshot.ts';
+import { claudeAbove } from '../../observe/claude.ts';
+import { findPoller } from '../../observe/poller.ts';
+import { isParked } from '../../observe/polling.ts';
+import type { Context } from '../context.ts';
+import { attemptRepair, type FreshLook, lookAgain } from './attempt.ts';
+
+export const RECONNECT_TIME = 12 * SECOND;
+
+/** The pane, if keys sent to it now would land on claude's empty input line and nowhere else. Otherwise why not. */
+async function paneForTyping(claude: Claude): Promise<Pane | string> {
+  const pane = await readPane(claude);
+  const now = findAlive(claude);
+  if (!pane) return PROBLEMS.noPane;
+  if (pane.isAttended) return PROBLEMS.typing;
+  if (!now || isStopped(now) || now.foregroundGroup !== now.group) return PROBLEMS.notForeground;
+  if (pane.divertsKeys) return PROBLEMS.keysDiverted;
+  if (claude.status === 'waiting') return PROBLEMS.dialog;
+  const input = readInputLine(pane.screen, pane.cursorColumn);
+  if (input === undefined) return PROBLEMS.noInputLine;
+  return input === '' ? pane : PROBLEMS.draft;
+}
+
+function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude): boolean {
+  const { poller } = findPoller(session.dir, undefined, clock);
+  if (!poller || isSame(poller, old) || !isSame(claudeAbove(poller, session.settings.claude_config_dir), claude))
+    return false;
+  const sockets = readSockets(socketInodes(poller.pid));
+  return typeof sockets === 'string' || [...sockets.tcp.values()].some(isParked);
+}
+
+/** Types the command, and Enter only once the screen shows exactly that. Answers with the problem, if there was one. */
+async function reconnect(seen: Snapshot, claude: Claude, pane: Pane, server: string): Promise<string | undefined> {
+  const command = `/mcp reconnect ${server}`;
+  const isTyped = async (): Promise<boolean> => readInputLine((await readPane(claude))?.screen ?? '') === command;
+  await tmux(pane, 'send-keys', '-l', command);
+  if (!(await until(isTyped, 2 * SECOND, 20))) return PROBLEMS.garbled;
+  await tmux(pane, 'send-keys', 'Enter');
+
+  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), RECONNECT_TIME - 4 * SECOND, 100);
+  // A stopped poller cannot act on the SIGTERM that replaces it.
+  const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
+  if (isPolling && old && isStopped(old)) killProcess(old);
+  return isPolling ? undefined : PROBLEMS.noPoller;
+}
+
+/** Answers with why it was not tried or did not work. */
+export async function tryReconnect(
+  context: Context,
+  { seen, launch, claude }: FreshLook,
+  byHand?: boolean,
+): Promise<string | undefined> {
+  if (!claude || !launch) return PROBLEMS.noPane;
+  const pane = await paneForTyping(claude);
+  if (typeof pane === 'string') return pane;
+  return attemptRepair(context, seen.session.name, { step: 'reconnect', byHand }, async () => {
+    const problem = await reconnect(seen, claude, pane, launch.server);
+    if (problem || claude.channelSkipped !== undefined) return problem;
+    const after = await lookAgain(context, seen.session.name);
+    return after.claude?.channelSkipped === undefined ? undefined : PROBLEMS.skipped;
+  });
+}

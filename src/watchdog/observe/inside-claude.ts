@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Session } from '../../config/sessions.ts';
+import { attempt, listFolder } from '../../system/files.ts';
+import { isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
+import { paneAddress, readPane } from '../../terminal/pane.ts';
+import { findStartUpDialog } from '../../terminal/screen.ts';
+import type { SessionMemory } from '../model/memory.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { type Clock, toWall } from '../model/state.ts';
+import type { Launch } from '../store/launches.ts';
+import { showsFlags } from './claude.ts';
+import { type ClaudeProcess, flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
+import { anchor, startedAt } from './clock.ts';
+import { failureCachedUntil, findMcpLog, readChannelSkip } from './mcp-log.ts';
+import { readRegistry } from './registry.ts';
+import { followTranscript } from './transcript.ts';
+
+export interface Inside extends Pick<Snapshot, 'claude' | 'conversation' | 'queuedSince'> {
+  /** Absent for a claude that was never meant to be the session's. */
+  launch?: Launch;
+}
+
+/** Claude Code cuts a longer folder name here, and adds a hash. */
+const LONGEST_SLUG = 200;
+const slug = (text: string): string => text.replace(/[^a-zA-Z0-9]/g, '-');
+
+function projectFolder(root: string, cwd: string): string {
+  const name = slug(cwd);
+  const cut =
+    name.length > LONGEST_SLUG && listFolder(root).find((each) => each.startsWith(name.slice(0, LONGEST_SLUG)));
+  return join(root, cut || name);
+}
+
+/** What Claude Code's own files say of this claude. None is a documented interface, so each may fail by itself. */
+export async function lookInsideClaude(
+  session: Session,
+  claude: ClaudeProcess,
+  poller: Process | undefined,
+  memory: SessionMemory,
+  clock: Clock,
+): Promise<Inside> {
+  const env = attempt(() => readEnviron(claude.pid)) ?? {};
+  const claudeDir = env.CLAUDE_CONFIG_DIR || session.settings.claude_config_dir;
+  const server = session.settings.server ?? serverName(claude.args);
+  const registry = readRegistry(claudeDir, claude);
+  const { status, waitingFor, sessionId } = registry ?? {};
+  const cwd = registry?.cwd ?? attempt(() => readLink(claude.pid, 'cwd'));
+  const byKernel = toWall(clock, startedAt(claude, clock));
+  // The registry's time outlasts a clock step. But once the old lines are behind us, a step back must not hide new ones.
+  const startWall = Math.min(registry?.startedAt ?? byKernel, memory.conversation ? byKernel : Infinity);
+
+  if (cwd && sessionId) {
+    attempt(() => {
+      const file = join(projectFolder(join(claudeDir, 'projects'), cwd), `${sessionId}.jsonl`);
+      memory.conversation = followTranscript(memory.conversation, file, startWall);
+    });
+  }
+  if (cwd && poller) {
+    memory.mcpLog ??= attempt(() => {
+      const cache = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'claude-cli-nodejs');
+      // The poller keeps the id that the conversation had before any /clear, and so do the log's lines.
+      const ids = [sessionId, readEnviron(poller.pid).CLAUDE_CODE_SESSION_ID].flatMap((id) => id || []);
+      return findMcpLog(join(projectFolder(cache, cwd), `mcp-logs-${slug(server)}`), ids, startWall);
+    });
+  }
+  const { conversation, mcpLog } = memory;
+  memory.waiting = anchor(memory.waiting, status === 'waiting' ? registry?.statusUpdatedAt : undefined, clock);
+  // Input waits rightly during a turn, so it counts as ignored only from when claude went idle.
+  const [firstQueued] = status === 'idle' ? (conversation?.queuedWall ?? []) : [];
+  memory.queued = anchor(memory.queued, firstQueued && Math.max(firstQueued, registry?.statusUpdatedAt ?? 0), clock);
+  const pane = poller || registry || isStopped(claude) ? undefined : await readPane(claude);
+
+  const channelSkipped = mcpLog && attempt(() => readChannelSkip(mcpLog, startWall));
+  // There is no transcript before the first input, and --resume fails without one.
+  const resumable = conversation && existsSync(conversation.file) ? sessionId : undefined;
+  const launch = {
+    cwd,
+    conversation: sessionId ? resumable : resumedConversation(claude.args),
+    flags: [
+      ...(sessionId ? [] : claude.args.filter((arg) => /^(-c|--continue)$/.test(arg))),
+      ...flagsToRepeat(claude.args),
+    ],
+    server,
+    claudeConfigDir: env.CLAUDE_CONFIG_DIR,
+    pane: paneAddress(env),
+  };
+
+  return {
+    claude: {
+      ...claude,
+      status,
+      waitingFor,
+      waitingSince: memory.waiting?.at,
+      conversationId: sessionId,
+      dialog: pane && findStartUpDialog(pane.screen),
+      channelSkipped,
+      failureCachedUntil: poller ? undefined : failureCachedUntil(claudeDir, server, clock.wall),
+    },
+    conversation,
+    queuedSince: memory.queued?.at,
+    launch: channelSkipped !== undefined && !showsFlags(claude) ? undefined : launch,
+  };
+}

@@ -1,0 +1,121 @@
+import type { Session } from '../../config/sessions.ts';
+import { attempt } from '../../system/files.ts';
+import { isSame, type Process, readEnviron, socketInode, socketInodes } from '../../system/process.ts';
+import type { Found } from '../../system/process-search.ts';
+import type { SocketTable } from '../../system/sockets.ts';
+import type { SessionMemory } from '../model/memory.ts';
+import type { Poller, Snapshot } from '../model/snapshot.ts';
+import type { Clock, Subject } from '../model/state.ts';
+import type { Launch } from '../store/launches.ts';
+import type { Candidate } from './candidates.ts';
+import { lookInChannelFolder } from './channel-folder.ts';
+import { claudeAbove, ownClaude, rememberedClaude, showsFlags } from './claude.ts';
+import type { ClaudeProcess } from './claude-argv.ts';
+import { startedAt } from './clock.ts';
+import { lookInsideClaude } from './inside-claude.ts';
+import { findPoller, isOfficialPlugin, type PollerLookup } from './poller.ts';
+import { followPolling } from './polling.ts';
+import { excuseOutage } from './starting.ts';
+
+/** What bot.pid and memory lead to, before any search by name. */
+export interface Trail extends PollerLookup {
+  session: Session;
+  memory: SessionMemory;
+  remembered?: ClaudeProcess;
+  holder?: ClaudeProcess;
+  /** Undefined when the poller's files may not be read. */
+  inodes?: number[];
+}
+
+/** What was gathered once for all sessions. */
+export interface Surroundings {
+  clock: Clock;
+  sockets: SocketTable | string;
+  found: Found[];
+  candidates: Candidate[];
+  lastRestart: Subject['lastRestart'];
+}
+
+/** Files are stamped by a coarser clock than the one that process starts are worked out from. */
+const STAMP_SLACK_MS = 30;
+
+export function followTrail(session: Session, memory: SessionMemory, clock: Clock): Trail {
+  const lookup = findPoller(session.dir, memory.poller, clock);
+  const { poller } = lookup;
+  const trail = { ...lookup, session, memory, inodes: poller && attempt(() => socketInodes(poller.pid)) };
+  if (!session.hasClaude) return trail;
+  const holder = poller && claudeAbove(poller, session.settings.claude_config_dir);
+  return { ...trail, remembered: rememberedClaude(memory), holder };
+}
+
+function describePoller(poller: Process, { session, memory, inodes }: Trail, { clock, sockets }: Surroundings): Poller {
+  if (!isSame(poller, memory.poller)) memory.polling = undefined;
+  Object.assign(memory, { poller: { pid: poller.pid, start: poller.start }, graceFrom: undefined });
+  memory.pollerSeenAt = clock.now;
+  const isOfficial = isOfficialPlugin(attempt(() => readEnviron(poller.pid)) ?? {});
+  if (!inodes) return { ...poller, isOfficial, blindness: `may not read /proc/${poller.pid}/fd` };
+  if (typeof sockets === 'string') return { ...poller, isOfficial, blindness: sockets };
+
+  const { memory: polling, link } = followPolling(memory.polling, {
+    sockets: inodes.flatMap((inode) => sockets.tcp.get(inode) ?? []),
+    now: clock.now,
+    pollerStartedAt: startedAt(poller, clock),
+    mustPoll: isOfficial,
+    silenceLimit: session.settings.poll_silence,
+  });
+  memory.polling = polling;
+  const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);
+  return { ...poller, isOfficial, link: { ...link, outputUnread } };
+}
+
+/** A poller that was reparented still shares its stdin with its claude. */
+function claudeOnStdin(poller: Process, { sockets, candidates }: Surroundings): ClaudeProcess | undefined {
+  if (candidates.length === 0 || typeof sockets === 'string') return undefined;
+  const peer = sockets.unix.get(attempt(() => socketInode(poller.pid, 0)) ?? 0)?.peer;
+  return peer ? candidates.find(({ pid }) => attempt(() => socketInodes(pid))?.includes(peer)) : undefined;
+}
+
+function rememberClaude(claude: ClaudeProcess, { memory, writtenAt, holder, remembered }: Trail, clock: Clock): void {
+  const isKnown = isSame(claude, memory.claude);
+  if (!isKnown) Object.assign(memory, { conversation: undefined, mcpLog: undefined });
+  const wroteBotPid = (writtenAt ?? -Infinity) > startedAt(claude, clock) - STAMP_SLACK_MS;
+  const hadPoller = Boolean((isKnown && memory.claude?.hadPoller) || wroteBotPid);
+  memory.claude = {
+    pid: claude.pid,
+    start: claude.start,
+    showsFlags: showsFlags(claude),
+    hadPoller,
+    isProven: isSame(claude, holder) || isSame(claude, remembered),
+  };
+}
+
+/** Completes the picture of one session, and updates its memory in place. */
+export async function lookAtSession(
+  trail: Trail,
+  around: Surroundings,
+): Promise<Omit<Snapshot, 'session' | 'clock' | 'countFrom'> & { launch?: Launch }> {
+  const { session, memory, remembered, absence } = trail;
+  const { clock, candidates, found, lastRestart } = around;
+  const holder = trail.holder ?? (trail.poller && claudeOnStdin(trail.poller, around));
+  const holderIsRestart = Boolean(
+    holder &&
+      remembered &&
+      lastRestart &&
+      startedAt(remembered, clock) < lastRestart.at &&
+      startedAt(holder, clock) > lastRestart.at,
+  );
+  const claude = session.hasClaude
+    ? ownClaude(session, { memory, remembered, holder, holderIsRestart, candidates })
+    : undefined;
+  if (claude) rememberClaude(claude, { ...trail, holder }, clock);
+
+  const poller = trail.poller && describePoller(trail.poller, trail, around);
+  if (poller && claude && holder && !isSame(claude, holder)) poller.thief = holder.pid;
+  return {
+    poller,
+    absence,
+    starting: poller ? undefined : excuseOutage({ session, clock, memory, claude, found, lastRestart }),
+    ...lookInChannelFolder(session, memory, clock),
+    ...(claude && (await lookInsideClaude(session, claude, poller?.thief ? undefined : poller, memory, clock))),
+  };
+}

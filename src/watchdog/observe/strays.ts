@@ -1,0 +1,43 @@
+import { lstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { channelDirOf } from '../../config/channel.ts';
+import { attempt, listFolder } from '../../system/files.ts';
+import { type Process, readEnviron, readLink, socketInode } from '../../system/process.ts';
+import { allPids, type Found } from '../../system/process-search.ts';
+import { readSockets } from '../../system/sockets.ts';
+import { claudeAbove } from './claude.ts';
+import { isOfficialPlugin, isPollerArgv } from './poller.ts';
+
+const WRITABLE = 0o200;
+
+function hasWriter(pipe: string, reader: number): boolean {
+  const writes = (pid: number): boolean =>
+    listFolder(`/proc/${pid}/fd`).some(
+      (fd) => readLink(pid, `fd/${fd}`) === pipe && (lstatSync(`/proc/${pid}/fd/${fd}`).mode & WRITABLE) !== 0,
+    );
+  return allPids().some((pid) => pid !== reader && attempt(() => writes(pid)));
+}
+
+/** Those whose stdin is certain to have nobody at its other end. A terminal may have somebody. */
+export function withDeadStdin(pollers: Process[]): Process[] {
+  const inodeOf = ({ pid }: Process): number => attempt(() => socketInode(pid, 0)) ?? 0;
+  const table = readSockets(pollers.map(inodeOf).filter(Boolean));
+  return pollers.filter((poller) => {
+    const stdin = attempt(() => readLink(poller.pid, 'fd/0')) ?? '';
+    if (stdin.startsWith('pipe:')) return !hasWriter(stdin, poller.pid);
+    return stdin === '/dev/null' || (typeof table !== 'string' && table.unix.get(inodeOf(poller))?.peer === 0);
+  });
+}
+
+/** Plugin pollers of these folders, or their siblings, that no claude and no bot.pid accounts for. */
+export function findStrays(found: Found[], current: Set<number>, channelDirs: string[], claudeDir: string): Process[] {
+  const isOrphan = (process: Found): boolean => {
+    const env = readEnviron(process.pid);
+    const dir = channelDirOf(env);
+    const isOurs = channelDirs.includes(dir) || dirname(dir) === `${claudeDir}/channels`;
+    return isOurs && isOfficialPlugin(env) && !claudeAbove(process, claudeDir);
+  };
+  return withDeadStdin(
+    found.filter((each) => isPollerArgv(each.argv) && !current.has(each.pid) && attempt(() => isOrphan(each))),
+  );
+}

@@ -1,0 +1,60 @@
+import { rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { FAULT_NAMES } from '../../config/fault-names.ts';
+import { attemptJson, listFolder, parseJson, readText, writeAtomically } from '../../system/files.ts';
+import { type Clock, newIncident, type State, subjectOf, toSteady, toWall } from '../model/state.ts';
+
+const PREFIX = 'mcp-watchdog-alerted-';
+const Marker = z.object({
+  version: z.literal(1),
+  faults: z.array(z.enum(FAULT_NAMES)),
+  restarts: z.number(),
+  since: z.number(),
+});
+
+const PAUSES = 'mcp-watchdog-paused';
+const Pauses = z.object({ version: z.literal(1), untilWall: z.record(z.string(), z.number()) });
+
+const fileFor = (subject: string): string => PREFIX + subject.replace(/^\//, '@');
+const markersIn = (stateDir: string): string[] => listFolder(stateDir).filter((name) => name.startsWith(PREFIX));
+
+function syncPauses(path: string, pauses: State['pauses'], clock: Clock): void {
+  const untils = Object.entries(pauses).map(([subject, until]) => [subject, toWall(clock, until)]);
+  if (untils.length === 0) rmSync(path, { force: true });
+  else writeAtomically(path, `${JSON.stringify({ version: 1, untilWall: Object.fromEntries(untils) })}\n`);
+}
+
+/** A marker exists from when an alert was accepted until its incident is over. */
+export function syncMarkers(stateDir: string, { subjects, clock, pauses }: State): void {
+  if (clock) syncPauses(join(stateDir, PAUSES), pauses, clock);
+  const leftOver = new Set(markersIn(stateDir));
+  for (const [subject, { incident }] of Object.entries(subjects)) {
+    if (!clock || !incident?.told.length) continue;
+    const path = join(stateDir, fileFor(subject));
+    leftOver.delete(fileFor(subject));
+    const { told: faults, restarts, since } = incident;
+    const written = parseJson(readText(path), Marker);
+    if (written?.faults.join() === faults.join() && written.restarts === restarts) continue;
+    writeAtomically(path, `${JSON.stringify({ version: 1, faults, restarts, since: toWall(clock, since) })}\n`);
+  }
+  for (const name of leftOver) rmSync(join(stateDir, name), { force: true });
+}
+
+/** With the state lost, the markers still say what was told, how many restarts were spent and what is paused. */
+export function restoreFromMarkers(stateDir: string, state: State, clock: Clock): void {
+  const { untilWall = {} } = attemptJson(join(stateDir, PAUSES), Pauses) ?? {};
+  for (const [subject, wall] of Object.entries(untilWall)) state.pauses[subject] = toSteady(clock, wall);
+  for (const name of markersIn(stateDir)) {
+    const path = join(stateDir, name);
+    const marker = attemptJson(path, Marker);
+    const fault = marker?.faults.at(-1);
+    if (!marker || !fault) continue;
+    const { faults, restarts, since } = marker;
+    const record = subjectOf(state, name.slice(PREFIX.length).replace(/^@/, '/'), clock);
+    const toldAt = Math.min(clock.now, toSteady(clock, statSync(path).mtimeMs));
+    const incident = newIncident(clock, fault, Math.min(clock.now, toSteady(clock, since)), '');
+    record.incident = { ...incident, faults, told: faults, raised: [...faults], toldAt, restarts };
+    if (restarts > 0) record.lastRestart = { at: toldAt };
+  }
+}

@@ -1,0 +1,55 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { loadBridgeSettings } from '../../src/mcp/settings.ts';
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), 'settings-')));
+process.chdir(folder);
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function load(env, file = '', dotenv = undefined) {
+  writeFileSync('.env', file);
+  return loadBridgeSettings(env, '/state', dotenv);
+}
+const TELEGRAM_BOT_TOKEN = '12:abc';
+
+test('has safe defaults, and one database for each bot', () => {
+  expect(load({ TELEGRAM_BOT_TOKEN })).toEqual({
+    token: '12:abc',
+    folder: '/state/mcp-12',
+    dbPath: '/state/mcp-12/messages.db',
+    autoApprove: false,
+    timeZone: 'UTC',
+    pollSeconds: 25,
+  });
+});
+
+test('reads a .env as people save it, under the environment', () => {
+  const file =
+    '\uFEFF# bot\r\n\r\nexport TELEGRAM_BOT_TOKEN="12:abc"\r\nauto_approve = True\r\nDB_PATH=a b.db\r\nTZ=Asia/Tokyo\r\nPOLL_TIMEOUT=9';
+  expect(load({ POLL_TIMEOUT: '50', TZ: '' }, file)).toMatchObject({
+    token: '12:abc',
+    dbPath: join(folder, 'a b.db'),
+    autoApprove: true,
+    timeZone: 'Asia/Tokyo',
+    pollSeconds: 50,
+  });
+});
+
+test('another project’s .env neither lifts the confirmation nor moves the database, unless it is named', () => {
+  const file = 'AUTO_APPROVE=true\nDB_PATH=app.db\n';
+  expect(load({ TELEGRAM_BOT_TOKEN }, file)).toMatchObject({ autoApprove: false, dbPath: '/state/mcp-12/messages.db' });
+  expect(load({ TELEGRAM_BOT_TOKEN }, file, '.env')).toMatchObject({ autoApprove: true });
+});
+
+test.each([
+  [{ TELEGRAM_BOT_TOKEN: '' }, 'TELEGRAM_BOT_TOKEN is not set'],
+  [{ TELEGRAM_BOT_TOKEN: 'secret' }, 'its value is secret'],
+  [{ TZ: 'Mars/Olympus' }, 'TZ is "Mars/Olympus"'],
+  [{ POLL_TIMEOUT: '51' }, 'from 1 to 50'],
+  [{ POLL_TIMEOUT: '0' }, 'from 1 to 50'],
+  [{ AUTO_APPROVE: 'maybe' }, 'true or false'],
+])('refuses %j', (env, part) => {
+  expect(() => load({ TELEGRAM_BOT_TOKEN, ...env })).toThrow(part);
+});

@@ -1,0 +1,41 @@
+import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { appendHistory, readHistory } from '../../../src/watchdog/store/history.ts';
+
+const episode = (at) => ({
+  subject: 'cc',
+  id: String(at),
+  from: at,
+  to: at + 1,
+  faults: ['PLUGIN_DEAD'],
+  detail: 'x'.repeat(900),
+  repairs: [],
+});
+
+function scratch() {
+  const dir = mkdtempSync(join(tmpdir(), 'history-'));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  return { dir, file: join(dir, 'mcp-watchdog-history.jsonl') };
+}
+
+test('a line cut short or written twice by a crash spoils nothing', () => {
+  const { dir, file } = scratch();
+  appendHistory(dir, [episode(1)]);
+  appendFileSync(file, '\n{"version":1,"sub');
+  appendHistory(dir, [episode(1), episode(2)]);
+  expect(readHistory(dir, 0).map(({ id }) => id)).toEqual(['1', '2']);
+});
+
+test('the file is bounded, and it is the oldest that go', () => {
+  const { dir, file } = scratch();
+  for (let batch = 0; batch < 20; batch++)
+    appendHistory(
+      dir,
+      Array.from({ length: 500 }, (_, at) => episode(batch * 500 + at)),
+    );
+  const kept = readHistory(dir, 0);
+  expect(statSync(file).size).toBeLessThanOrEqual(4 * 2 ** 20);
+  expect([kept.length > 3000, kept[0].from + kept.length]).toEqual([true, 10_000]);
+});
