@@ -1,12 +1,11 @@
 import { formatDuration, formatTime } from '../system/time.ts';
 import { joined, plural } from '../system/words.ts';
 import { clip } from '../telegram/text.ts';
-import type { Press } from '../watchdog/act/notify/buttons.ts';
 import type { History } from '../watchdog/control/history.ts';
 import { formatUptime, repairsDone, statusNotes, watchdogWarnings } from '../watchdog/control/lexicon.ts';
 import type { Row, Status } from '../watchdog/control/status.ts';
-import type { Episode } from '../watchdog/incident/decide.ts';
 import { label } from '../watchdog/incident/lexicon.ts';
+import type { Episode } from '../watchdog/model/episode.ts';
 
 export interface CommandHelp {
   name: string;
@@ -16,11 +15,6 @@ export interface CommandHelp {
 }
 
 // The tick loads this file for one function. Whatever else is here must do nothing on loading, so that it is left out.
-
-export function buttonLabel(action: Press['action'], session?: string): string {
-  const name = session && clip(session, 24);
-  return joined(' ', action === 'restart' ? ['Restart', name] : ['Pause', name, '1 h']);
-}
 
 export const startUp = {
   help: `
@@ -129,7 +123,7 @@ const INCIDENTS_SHOWN = 20;
 export function historyReport({ from, to, incidents, sessions }: History): string {
   const line = (each: Episode): string => {
     const length = formatDuration((each.to ?? to) - each.from);
-    const what = `${formatTime(each.from, to)} ${label(each.subject)} ${each.faults.join(', ')}`;
+    const what = `${formatTime(each.from, to, undefined)} ${label(each.subject)} ${each.faults.join(', ')}`;
     return joined('; ', [what, each.to === undefined ? `open for ${length}` : length, repairsDone(each)]);
   };
   const older = incidents.length - INCIDENTS_SHOWN;

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
+import { botFolder } from '../config/bot-session.ts';
 import { findSessions } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import * as is from '../config/values.ts';
 import { DAY, MINUTE } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
 import { type Bot, botId } from '../telegram/client.ts';
-import { botFolder } from '../watchdog/act/notify/buttons.ts';
 import { BUILT_IN, type CommandHelp, news, startUp as say, task as sayTask } from './lexicon.ts';
 import { ToolList } from './tools.ts';
 
@@ -86,6 +86,6 @@ export function readBotSettings(settings: Settings, env: NodeJS.ProcessEnv = pro
   const tables = { news: { ...newsText, default: topic, tools: ['WebSearch', 'WebFetch'], ...changes }, ...others };
   const tasks = Object.entries(tables).map(([name, each]) => toTask(name, each, file));
   if (tasks.length > MOST_TASKS) throw new UserError(say.tooManyTasks(MOST_TASKS, file));
-  const bot = { api: settings.telegram_api, token };
+  const bot = { api: settings, token };
   return { bot, folder: botFolder(settings), owners, claude: table.claude ?? 'claude', tasks };
 }

@@ -22,7 +22,7 @@ function timeline({ from, to }: History, session: SessionHistory): string {
 export function historyText(history: History): string {
   const { from, to, incidents, sessions } = history;
   const incidentRows = incidents.map((each): Cell[] => [
-    formatTime(each.from, to),
+    formatTime(each.from, to, history.timezone),
     isSession(each.subject) ? each.subject : '(host)',
     each.faults.join(', '),
     each.to === undefined ? [`${formatDuration(to - each.from)}, open`, 'red'] : formatDuration(each.to - each.from),
@@ -38,7 +38,7 @@ export function historyText(history: History): string {
     incidents.length > 0
       ? formatTable([heading('BEGAN', 'SESSION', 'CAUSE', 'LENGTH', 'DONE'), ...incidentRows])
       : `No incidents in the last ${formatDuration(to - from)}.`,
-    formatTable([heading('SESSION', 'UPTIME', '', `${formatTime(from, to)} to now`), ...sessionRows]),
+    formatTable([heading('SESSION', 'UPTIME', '', `${formatTime(from, to, history.timezone)} to now`), ...sessionRows]),
   ].join('\n\n');
 }
 

@@ -12,10 +12,10 @@ export function nagiosLine(level: Level, summary: string, data = ''): { line: st
   };
 }
 
-export function toNagios({ sessions, host, lastTick }: Status): ReturnType<typeof nagiosLine> {
+export function toNagios({ sessions, host, lastTick, warnings }: Status): ReturnType<typeof nagiosLine> {
   const levelOf = ({ state, pausedUntil }: Status['sessions'][number]): Level => {
     if (state === 'HEALTHY') return 'OK';
-    if (state === 'STARTING' || pausedUntil) return 'WARNING';
+    if (['STARTING', 'STOPPED', 'NO_REPLY'].includes(state) || pausedUntil) return 'WARNING';
     return state === 'UNKNOWN' ? 'UNKNOWN' : 'CRITICAL';
   };
   const findings: [Level, string][] = [
@@ -24,6 +24,7 @@ export function toNagios({ sessions, host, lastTick }: Status): ReturnType<typeo
       `${row.name} ${row.state}${row.pausedUntil ? ' (paused)' : ''}`,
     ]),
     ...host.map(({ state }): [Level, string] => ['WARNING', `host ${state}`]),
+    ...warnings.map((text): [Level, string] => ['WARNING', text]),
   ];
   if (lastTick?.overdue) findings.unshift(['WARNING', `last tick overdue (${lastTick.ageSeconds} s)`]);
   if (sessions.length === 0) findings.push(['UNKNOWN', 'no sessions found']);

@@ -5,7 +5,7 @@ import { stderrIsJournal } from '../system/log.ts';
 import { toStatus } from '../watchdog/control/status.ts';
 import { label } from '../watchdog/incident/lexicon.ts';
 import { runTicks } from '../watchdog/recheck.ts';
-import { peekState } from '../watchdog/store/ledger.ts';
+import { peekState } from '../watchdog/store/store.ts';
 import { lookAndDecide, type Tick } from '../watchdog/tick.ts';
 import { exitWithError, isTerminal, print } from './output.ts';
 import { statusTable } from './status-table.ts';
@@ -17,7 +17,7 @@ export interface TickOptions {
 
 function show(settings: Settings, { seen, decision: { state } }: Tick): void {
   if (seen.sessions.length === 0) print(noSessionsFound(settings));
-  else if (state.clock) print(statusTable(toStatus(seen.cases, state, state.clock)));
+  else if (state.clock) print(statusTable(toStatus(seen, state, state.clock), settings.timezone));
 }
 
 async function dryRun(settings: Settings, timed: boolean): Promise<void> {

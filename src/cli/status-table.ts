@@ -1,20 +1,21 @@
+import { shellQuote } from '../system/quote.ts';
 import { statusNotes } from '../watchdog/control/lexicon.ts';
 import type { Row, Status } from '../watchdog/control/status.ts';
 import type { Colour } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 
-const COLOURS: Record<string, Colour> = { HEALTHY: 'green', STARTING: 'yellow', UNKNOWN: 'yellow' };
+const COLOURS: Record<string, Colour> = { HEALTHY: 'green', STARTING: 'yellow', STOPPED: 'dim', UNKNOWN: 'yellow' };
 
-function toRows(name: string, row: Row): Cell[][] {
+function toRows(name: string, row: Row, zone?: string): Cell[][] {
   const { state, detail } = row;
-  const notes = statusNotes(row, `mcp-watchdog resume ${name}`);
+  const notes = statusNotes(row, `mcp-watchdog resume ${shellQuote(name)}`, zone);
   return [[name, [state, COLOURS[state] ?? 'red'], detail], ...notes.map((note) => ['', '', note])];
 }
 
-export function statusTable({ sessions, host }: Status): string {
+export function statusTable({ sessions, host }: Status, zone?: string): string {
   return formatTable([
     heading('SESSION', 'STATE', 'DETAIL'),
-    ...sessions.flatMap((row) => toRows(row.name, row)),
-    ...host.flatMap((row) => toRows('(host)', row)),
+    ...sessions.flatMap((row) => toRows(row.name, row, zone)),
+    ...host.flatMap((row) => toRows('(host)', row, zone)),
   ]);
 }

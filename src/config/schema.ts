@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { MINUTE, SECOND } from '../system/duration.ts';
-import { FAULT_NAMES } from './fault-names.ts';
+import { FAULT_NAMES } from './faults.ts';
 import * as is from './values.ts';
 
 const ACTIONS = ['notify', 'restart', 'heal'] as const;
@@ -41,6 +41,7 @@ const general = {
   state_dir: is.absolutePath,
   claude_config_dir: is.absolutePath,
   path: is.text,
+  timezone: is.timeZone,
   telegram_api: is.baseUrl,
   proxy: is.url,
   no_proxy: is.text,

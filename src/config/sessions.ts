@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { describeError, UserError } from '../system/errors.ts';
 import { attempt, listFolder, unlessMissing } from '../system/files.ts';
 import { readAccess, readToken } from './channel.ts';
-import { type Fault, OFF_BY_DEFAULT } from './fault-names.ts';
+import type { Fault } from './faults.ts';
 import { suggestNearest } from './nearest.ts';
 import type { Settings } from './settings.ts';
 
@@ -75,7 +75,7 @@ function findFolders(settings: Settings, known: string[]): Map<string, string> {
 export function faultsOff(...layers: Pick<Table, 'disable' | 'enable'>[]): Fault[] {
   return layers.reduce(
     (off, { disable = [], enable = [] }) => [...off.filter((fault) => !enable.includes(fault)), ...disable],
-    OFF_BY_DEFAULT,
+    [] as Fault[],
   );
 }
 

@@ -13,6 +13,8 @@ export type Settings = z.infer<typeof ConfigFile> &
   typeof DEFAULTS & {
     home: string;
     configFile: string;
+    /** What is wrong with the config file, whose last good version is in use meanwhile. */
+    problem?: string;
     state_dir: string;
     claude_config_dir: string;
     start_script: string;
@@ -59,7 +61,7 @@ export function readConfigFile(path: string): Record<string, unknown> | undefine
 export function loadSettings(env: Environment = process.env): Settings {
   const home = env.HOME || homedir();
   const configFile = configFileFor(env);
-  const settings = {
+  return {
     ...DEFAULTS,
     home,
     configFile,
@@ -70,8 +72,4 @@ export function loadSettings(env: Environment = process.env): Settings {
     ...(env.CLAUDE_CONFIG_DIR && { claude_config_dir: resolve(env.CLAUDE_CONFIG_DIR) }),
     ...parseSettings(GeneralSettings, settingsIn(env), variableFor),
   };
-  // A unit has none of the user's environment, and these variables are how undici is told of a proxy.
-  if (settings.proxy) env.HTTPS_PROXY ??= settings.proxy;
-  if (settings.no_proxy) env.NO_PROXY ??= settings.no_proxy;
-  return settings;
 }

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import * as z from 'zod/mini';
 import { DURATION_FORMS, parseDuration } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
+import { attempt } from '../system/files.ts';
 import { suggestNearest } from './nearest.ts';
 
 /** A setting as TOML or the environment gives it. `read` answers undefined to refuse; `allowed` then says what is. */
@@ -61,6 +62,9 @@ export const url: z.ZodMiniType<string> = setting('an http:// or https:// addres
 export const baseUrl: z.ZodMiniType<string> = z.pipe(
   url,
   z.transform((value) => value.replace(/\/+$/, '')),
+);
+export const timeZone: z.ZodMiniType<string> = setting('a time zone, such as Europe/Berlin', (value) =>
+  attempt(() => new Intl.DateTimeFormat('en', { timeZone: value }).resolvedOptions().timeZone),
 );
 /** Never relative: a timer and a terminal run in different folders. */
 export const absolutePath: z.ZodMiniType<string> = setting('an absolute path, or one that starts with ~/', (value) =>

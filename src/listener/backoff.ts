@@ -1,7 +1,7 @@
-import { listener as say } from '../mcp/lexicon.ts';
 import { MINUTE, SECOND } from '../system/duration.ts';
 import { describeError } from '../system/errors.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
+import { listener as say } from './lexicon.ts';
 
 export interface Setback {
   problem: string;

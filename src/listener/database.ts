@@ -1,12 +1,12 @@
 import { chmodSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
-import { database as say } from '../mcp/lexicon.ts';
 import { DAY, SECOND } from '../system/duration.ts';
 import { describeError, errorCode, UserError } from '../system/errors.ts';
 import { unlessMissing } from '../system/files.ts';
 import { waitForLock } from '../system/lock.ts';
 import { botId } from '../telegram/client.ts';
+import { database as say } from './lexicon.ts';
 
 export type Database = DatabaseSyncInstance;
 

@@ -1,9 +1,9 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { listener as say } from '../mcp/lexicon.ts';
 import { attempt, attemptJson, writeIfChanged } from '../system/files.ts';
 import { findAlive, isStopped, readProcess } from '../system/process.ts';
+import { listener as say } from './lexicon.ts';
 
 // These files only tell others how polling goes, so a failure to write one never stops it.
 

@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Update } from '@grammyjs/types';
-import { listener as say } from '../mcp/lexicon.ts';
 import { MINUTE, SECOND } from '../system/duration.ts';
 import { tryLock, type Unlock } from '../system/lock.ts';
 import { log } from '../system/log.ts';
 import { type Bot, botId, call } from '../telegram/client.ts';
 import { setbackFor } from './backoff.ts';
+import { listener as say } from './lexicon.ts';
 import { markPolled, problemOfHolder, publishStatus, withdrawStatus } from './listener-folder.ts';
 
 export type UpdateType = Exclude<keyof Update, 'update_id'>;

@@ -46,7 +46,7 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
   const checkToken = (): void => refusePluginToken(general, token, 'TELEGRAM_BOT_TOKEN');
   checkToken();
 
-  const bot = { api: general.telegram_api, token };
+  const bot = { api: general, token };
   const db = await openDatabase(settings.dbPath, MESSAGES, token);
   const recorder = new Recorder(db);
   const unseen: string[] = [];

@@ -147,7 +147,7 @@ export class Board {
     const { origin, key } = card;
     const { messageId } = this.shown(card);
     const fullText = withTickWarning(text, overdueBy(this.settings.state_dir));
-    const result = await deliver(this.settings.telegram_api, origin, { messageId, text: fullText }, signal);
+    const result = await deliver(this.settings, origin, { messageId, text: fullText }, signal);
     this.failures = result.kind === 'later' ? this.failures + 1 : 0;
     const backoff = result.kind === 'later' ? (result.retryAfterMs ?? Math.min(2 ** this.failures, 30) * 500) : 0;
     this.sent.notBefore[origin.chatId] = Date.now() + Math.max(editGap(origin), backoff);

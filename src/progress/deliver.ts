@@ -1,6 +1,6 @@
 import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
-import { botId, call } from '../telegram/client.ts';
+import { type Api, botId, call } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';
 import { topicParams } from '../telegram/text.ts';
 import { isGroup, type Origin } from './event.ts';
@@ -26,7 +26,7 @@ function placeOf(origin: Origin): object {
 
 /** Sends the card, or edits it once it has a message. One try; never throws. */
 export async function deliver(
-  api: string,
+  api: Api,
   origin: Origin,
   { messageId, text }: { messageId?: number; text: string },
   signal?: AbortSignal,

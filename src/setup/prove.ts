@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { botFolder } from '../config/bot-session.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
 import { run } from '../system/run.ts';
 import { until } from '../system/wait.ts';
-import { botFolder } from '../watchdog/act/notify/buttons.ts';
-import { peekState } from '../watchdog/store/ledger.ts';
+import { peekState } from '../watchdog/store/store.ts';
 import type { Manager } from './manager.ts';
 import { BOT, SERVICE } from './units.ts';
 

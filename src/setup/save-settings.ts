@@ -2,20 +2,20 @@ import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:f
 import { dirname } from 'node:path';
 import { parse } from 'smol-toml';
 import { readBotSettings } from '../bot/settings.ts';
+import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { ConfigFile, GeneralSettings } from '../config/schema.ts';
 import { findSessions, type Session } from '../config/sessions.ts';
 import { configFileFor, loadSettings, readConfigFile, type Settings, settingsIn } from '../config/settings.ts';
 import { parseSettings } from '../config/values.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt, readText, unlessMissing, writeAtomically } from '../system/files.ts';
-import { botFolder } from '../watchdog/act/notify/buttons.ts';
 import type { Account } from './account.ts';
 import { lastingPath } from './search-path.ts';
 import { setKey, type Value } from './toml-edit.ts';
 
 type Entry = [path: string[], value: Value];
 
-export const BOT_TABLE = ['sessions', 'bot'];
+export const BOT_TABLE = ['sessions', BOT_SESSION];
 
 /** The configuration as it will be once it is saved. */
 export interface Planned {
@@ -49,7 +49,7 @@ function pinOwners(settings: Settings, sessions: Session[]): void {
 /** The bot becomes a session, so that it is watched too. */
 function addBot(settings: Settings): void {
   readBotSettings(settings);
-  const table = settings.sessions?.bot;
+  const table = settings.sessions?.[BOT_SESSION];
   if (table?.dir && table.claude !== false) {
     throw new UserError(`The bot needs [sessions.bot] in ${settings.configFile}. Give that session another name.`);
   }

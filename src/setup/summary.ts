@@ -1,9 +1,9 @@
 import { noSessionsFound } from '../config/sessions.ts';
 import { attempt } from '../system/files.ts';
 import { entryFile } from '../system/package.ts';
+import { NOBODY_TO_TELL } from '../watchdog/act/notify/lexicon.ts';
 import { describeRoute, routeFor } from '../watchdog/act/notify/routes.ts';
 import type { Status } from '../watchdog/control/status.ts';
-import { NOBODY_TO_TELL } from '../watchdog/incident/lexicon.ts';
 import { emptyState } from '../watchdog/model/state.ts';
 import { type Account, runAs } from './account.ts';
 import type { Planned } from './save-settings.ts';

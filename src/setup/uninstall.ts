@@ -1,10 +1,10 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { claudeDirOf } from '../config/channel.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { listFolder, readText } from '../system/files.ts';
-import { botFolder } from '../watchdog/act/notify/buttons.ts';
 import { GUARD_CREDENTIALS } from '../watchdog/act/report/guard.ts';
 import { type Account, adoptAccount, asAccount, isRoot } from './account.ts';
 import type { Changes } from './changes.ts';
@@ -18,7 +18,7 @@ import { removeUnits } from './unit-files.ts';
 
 async function tidySettings(account: Account, settings: Settings, changes: Changes): Promise<void> {
   const { configFile, state_dir } = settings;
-  if (settings.sessions?.bot?.dir === botFolder(settings)) {
+  if (settings.sessions?.[BOT_SESSION]?.dir === botFolder(settings)) {
     await changes.make(`remove [sessions.bot] from ${configFile}`, () =>
       asAccount(account, () => writeConfig(configFile, removeTable(readText(configFile) ?? '', BOT_TABLE))),
     );

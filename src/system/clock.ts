@@ -1,6 +1,19 @@
 import { readFileSync } from 'node:fs';
-import type { Clock } from '../watchdog/model/state.ts';
+import * as z from 'zod/mini';
 import { SECOND } from './duration.ts';
+
+const time = z.number();
+/** `now` is the steady clock: it advances only by time that really passed, so setting the system clock changes no decision. */
+export const Clock = z.object({ now: time, wall: time, bootId: z.string(), uptime: time, awake: time });
+export type Clock = z.infer<typeof Clock>;
+
+export function toWall(clock: Clock, steady: number): number {
+  return Math.round(steady - clock.now + clock.wall);
+}
+
+export function toSteady(clock: Clock, wall: number): number {
+  return Math.round(wall - clock.wall + clock.now);
+}
 
 export function advanceClock(last: Clock | undefined, reading: Omit<Clock, 'now'>): Clock {
   const { wall, bootId, uptime } = reading;

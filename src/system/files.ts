@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  fstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -10,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import type * as z from 'zod/mini';
-import { errorCode } from './errors.ts';
+import { errorCode, UserError } from './errors.ts';
 
 const GONE = new Set(['ENOENT', 'ENOTDIR', 'ESRCH']);
 
@@ -44,9 +45,17 @@ export function withFile<T>(path: string, use: (fd: number) => T): T | undefined
   }
 }
 
-/** A file that a person may have saved. TextDecoder drops a BOM. */
-export function readText(path: string): string | undefined {
-  return withFile(path, (fd) => new TextDecoder().decode(readFileSync(fd)));
+/** Far above any settings, pid or registry file. */
+const SMALL_FILE = 2 ** 20;
+
+/** Throws past `mostBytes`, and for a device, which may have no end. TextDecoder drops a BOM. */
+export function readText(path: string, mostBytes: number = SMALL_FILE): string | undefined {
+  return withFile(path, (fd) => {
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) throw new UserError(`${path} is not a regular file`);
+    if (stats.size > mostBytes) throw new UserError(`${path} is larger than the limit of ${mostBytes / 2 ** 20} MiB`);
+    return new TextDecoder().decode(readFileSync(fd));
+  });
 }
 
 export function listFolder(path: string): string[] {
@@ -78,5 +87,5 @@ export function writeAtomically(path: string, content: string | Buffer, mode = 0
 }
 
 export function writeIfChanged(path: string, content: string): void {
-  if (readText(path) !== content) writeAtomically(path, content);
+  if (attempt(() => readText(path, Buffer.byteLength(content))) !== content) writeAtomically(path, content);
 }

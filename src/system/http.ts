@@ -1,6 +1,13 @@
 import type { Dispatcher } from 'undici';
 
+/** Used where HTTPS_PROXY and NO_PROXY are unset, as they are in a unit. */
+export interface ProxySettings {
+  proxy?: string;
+  no_proxy?: string;
+}
+
 export interface HttpRequest {
+  via: ProxySettings;
   method: 'GET' | 'POST';
   headers?: Record<string, string>;
   body?: string;
@@ -15,19 +22,23 @@ export interface HttpResponse {
 }
 
 type Undici = typeof import('undici');
-let client: Promise<{ undici: Undici; dispatcher: Dispatcher }> | undefined;
+const clients = new Map<string, Promise<{ undici: Undici; dispatcher: Dispatcher }>>();
 
-async function loadClient(): Promise<{ undici: Undici; dispatcher: Dispatcher }> {
+async function loadClient({ proxy, no_proxy }: ProxySettings): Promise<{ undici: Undici; dispatcher: Dispatcher }> {
   const [undici, v8] = await Promise.all([import('undici'), import('node:v8')]);
   // Optimising undici's WebAssembly parser would double the cost of a run that makes a few requests.
   // Set last, because a changed flag voids the code cache of whatever is loaded afterwards.
   v8.setFlagsFromString('--liftoff-only');
-  return { undici, dispatcher: new undici.EnvHttpProxyAgent() };
+  const { https_proxy, HTTPS_PROXY = proxy, no_proxy: lowerCase, NO_PROXY = no_proxy } = process.env;
+  const options = { httpsProxy: https_proxy ?? HTTPS_PROXY, noProxy: lowerCase ?? NO_PROXY };
+  return { undici, dispatcher: new undici.EnvHttpProxyAgent(options) };
 }
 
 /** All of the project's HTTP. Honours HTTPS_PROXY and NO_PROXY. The deadline covers the whole exchange. */
-export async function request(url: string, { timeoutMs, signal, ...options }: HttpRequest): Promise<HttpResponse> {
-  client ??= loadClient();
+export async function request(url: string, { via, timeoutMs, signal, ...options }: HttpRequest): Promise<HttpResponse> {
+  const key = `${via.proxy} ${via.no_proxy}`;
+  const client = clients.get(key) ?? loadClient(via);
+  clients.set(key, client);
   const { undici, dispatcher } = await client;
   signal?.throwIfAborted();
   const controller = new AbortController();

@@ -1,14 +1,14 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
 
-const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 export const twoDigits = (value: number): string => String(value).padStart(2, '0');
 
-/** Local time, with the date unless it is today. Intl would cost a tick more than all its checks. */
-export function formatTime(wall: number, today: number): string {
-  const date = new Date(wall);
-  const time = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
-  const isToday = date.toDateString() === new Date(today).toDateString();
-  return isToday ? time : `${date.getDate()} ${MONTHS[date.getMonth()]} ${time}`;
+/** The time in `timeZone`, with the date unless it is today. With no zone it is the host's time, and names the host's zone. */
+export function formatTime(wall: number, today: number, timeZone: string | undefined): string {
+  const format = (at: number, options: Intl.DateTimeFormatOptions): string =>
+    new Date(at).toLocaleString('en-GB', { ...options, timeZone });
+  const time = format(wall, { hour: '2-digit', minute: '2-digit', timeZoneName: timeZone ? undefined : 'short' });
+  const isToday = format(wall, { dateStyle: 'short' }) === format(today, { dateStyle: 'short' });
+  return isToday ? time : `${format(wall, { day: 'numeric', month: 'short' })} ${time}`;
 }
 
 export function formatDuration(ms: number): string {

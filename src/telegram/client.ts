@@ -2,16 +2,21 @@ import type { ApiMethods } from '@grammyjs/types';
 import * as z from 'zod/mini';
 import { describeError } from '../system/errors.ts';
 import { parseJson } from '../system/files.ts';
-import { request } from '../system/http.ts';
+import { type ProxySettings, request } from '../system/http.ts';
 import { TelegramRefusal, TelegramUnreachable } from './errors.ts';
 
 type Methods = ApiMethods<never>;
 export type Method = keyof Methods;
 export type Params<M extends Method> = Parameters<Methods[M]>[0];
-export type Result<M extends Method> = ReturnType<Methods[M]>;
+export type MethodResult<M extends Method> = ReturnType<Methods[M]>;
+
+/** The settings that say how the Bot API is reached. */
+export interface Api extends ProxySettings {
+  telegram_api: string;
+}
 
 export interface Bot {
-  api: string;
+  api: Api;
   token: string;
 }
 
@@ -40,9 +45,10 @@ export async function exchange<M extends Method>(
   method: M,
   params?: Params<M>,
   { timeoutMs = 10_000, signal }: CallOptions = {},
-): Promise<{ result: Result<M>; headerBytes: number }> {
+): Promise<{ result: MethodResult<M>; headerBytes: number }> {
   const hideToken = (text: string): string => text.replaceAll(bot.token, '[token]');
-  const { status, body, headerBytes } = await request(`${bot.api}/bot${bot.token}/${method}`, {
+  const { status, body, headerBytes } = await request(`${bot.api.telegram_api}/bot${bot.token}/${method}`, {
+    via: bot.api,
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(params ?? {}),
@@ -54,7 +60,7 @@ export async function exchange<M extends Method>(
 
   const answer = parseJson(body, Envelope);
   if (!answer) throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status);
-  if (answer.ok) return { result: answer.result as Result<M>, headerBytes };
+  if (answer.ok) return { result: answer.result as MethodResult<M>, headerBytes };
 
   const code = answer.error_code ?? status;
   const description = hideToken(answer.description ?? '');
@@ -74,6 +80,6 @@ export async function call<M extends Method>(
   method: M,
   params?: Params<M>,
   options?: CallOptions,
-): Promise<Result<M>> {
+): Promise<MethodResult<M>> {
   return (await exchange(bot, method, params, options)).result;
 }

@@ -1,49 +1,77 @@
-import { existsSync } from 'node:fs';
-import { HOST_FAULTS } from '../config/fault-names.ts';
-import { channelsDir, faultsOff, findSessions, type Session } from '../config/sessions.ts';
+import { faultsOf, SESSION_TOPICS } from '../config/faults.ts';
+import { faultsOff, findSessions, type Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
-import { UserError } from '../system/errors.ts';
-import { diagnose, diagnoseHost } from './diagnose/diagnose.ts';
-import type { Case } from './incident/step.ts';
-import { type Clock, hostSubject, type State } from './model/state.ts';
-import { observe, type Scope, type Sight } from './observe/observe.ts';
+import type { Clock } from '../system/clock.ts';
+import { type Account, diagnoseAccounts } from './diagnose/account.ts';
+import { diagnose } from './diagnose/diagnose.ts';
+import { diagnoseHost } from './diagnose/host.ts';
+import type { Case } from './incident/case.ts';
+import type { Warning } from './model/notice.ts';
+import { hostSubject, pausedUntil, type State } from './model/state.ts';
+import { type Observation, observe, type Scope } from './observe/observe.ts';
+import { findWarnings } from './warnings.ts';
 
-export interface Look extends Sight {
+export interface Look extends Observation {
   sessions: Session[];
   cases: Case[];
+  warnings: Warning[];
 }
 
+/** Once an owner has been chosen, only the configuration changes it, whoever is added to an access.json later. */
 export function watchedSessions(settings: Settings, state: State): Session[] {
-  return findSessions(settings, Object.keys(state.memory.sessions));
+  return findSessions(settings, Object.keys(state.memory.sessions)).map((session) => {
+    const hostOwner = session.allowFrom.find((id) => id === state.owner);
+    return { ...session, owner: state.memory.sessions[session.name]?.owner?.id ?? hostOwner ?? session.owner };
+  });
 }
 
-/** The tokens have gone with the folder, so only a failed tick, and the guard unit after it, can tell the owner. */
-export function refuseVanishedChannels(settings: Settings, state: State): void {
-  const dir = channelsDir(settings);
-  const hadClaude = Object.values(state.memory.sessions).some(({ claude }) => claude);
-  if (!hadClaude || existsSync(dir) || watchedSessions(settings, state).some(({ hasClaude }) => hasClaude)) return;
-  throw new UserError(
-    `${dir} is gone, and every session with it. If it has moved, set claude_config_dir; to watch nothing, make it anew, empty.`,
+/** The session under which an account's incident is kept. A paused one is passed over, so that the others are told. */
+function incidentHolder({ sessions, affected }: Account, state: State, clock: Clock): string | undefined {
+  const isActive = (name: string): boolean => !pausedUntil(state, name, clock.now);
+  const tracked = sessions.filter((name) => state.subjects[name]?.tracks.account);
+  const open = tracked.filter((name) => state.subjects[name]?.tracks.account?.incident);
+  const told = open.filter((name) => state.subjects[name]?.tracks.account?.incident?.alerts.length);
+  return told[0] ?? [...open, ...affected].find(isActive) ?? open[0] ?? affected[0] ?? tracked[0];
+}
+
+/** Causes come first: for each session its link, then its account, then the rest. */
+export function toCases(
+  settings: Settings,
+  { snapshots, host }: Omit<Observation, 'memory' | 'launches'>,
+  state: State,
+  clock: Clock,
+): Case[] {
+  const policyOf = ({ action, remind_every }: Settings): Pick<Case, 'action' | 'remindEvery'> => ({
+    // The edit that broke the settings may have been meant to stop repairs.
+    action: settings.problem ? 'notify' : action,
+    remindEvery: remind_every,
+  });
+  const bySession = new Map(
+    snapshots.map(({ session }) => [session.name, { ...policyOf(session.settings), off: session.off }]),
   );
+  const sessionCases = (topic: Case['topic']): Case[] =>
+    snapshots.map((seen) => {
+      const { name, settings: own, off } = seen.session;
+      return { subject: name, topic, verdict: diagnose(seen, topic), ...policyOf(own), off };
+    });
+  const accountCases = diagnoseAccounts(snapshots).flatMap((account): Case | [] => {
+    const subject = incidentHolder(account, state, clock) ?? '';
+    const policy = bySession.get(subject);
+    return policy ? { subject, topic: 'account', verdict: account.verdict, affected: account.affected, ...policy } : [];
+  });
+  const hostVerdicts = diagnoseHost(host, snapshots);
+  const hostCases = faultsOf('host').flatMap((fault): Case | [] => {
+    const verdict = !faultsOff(settings).includes(fault) && hostVerdicts[fault];
+    return verdict ? { subject: hostSubject(fault), topic: 'host', verdict, ...policyOf(settings) } : [];
+  });
+  const [link, ...others] = SESSION_TOPICS;
+  return [...sessionCases(link), ...accountCases, ...others.flatMap(sessionCases), ...hostCases];
 }
 
 /** Observe and diagnose: the half of a tick that changes nothing. */
 export async function look(settings: Settings, state: State, clock: Clock, scope?: Scope): Promise<Look> {
   const sessions = watchedSessions(settings, state);
-  const sight = await observe(settings, sessions, state, clock, scope);
-  const sessionCases = sight.snapshots.map((seen): Case => {
-    const { name, owner, settings: own } = seen.session;
-    const account = `${sight.launches[name]?.claudeConfigDir ?? own.claude_config_dir} ${own.chat_id ?? owner}`;
-    return { subject: name, verdict: diagnose(seen), action: own.action, remindEvery: own.remind_every, account };
-  });
-  const host = diagnoseHost(sight.host, sight.snapshots);
-  const hostCases = HOST_FAULTS.filter((fault) => !faultsOff(settings).includes(fault)).map(
-    (fault): Case => ({
-      subject: hostSubject(fault),
-      verdict: host[fault],
-      action: settings.action,
-      remindEvery: settings.remind_every,
-    }),
-  );
-  return { ...sight, sessions, cases: [...sessionCases, ...hostCases] };
+  const observed = await observe(settings, sessions, state, clock, scope);
+  const warnings = findWarnings(settings, sessions, state);
+  return { ...observed, sessions, cases: toCases(settings, observed, state, clock), warnings };
 }

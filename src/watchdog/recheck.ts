@@ -1,14 +1,14 @@
 import type { Settings } from '../config/settings.ts';
+import type { Clock } from '../system/clock.ts';
 import { readClock } from '../system/clock.ts';
 import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
 import { log } from '../system/log.ts';
 import { countdown, until } from '../system/wait.ts';
 import type { Snapshot } from './model/snapshot.ts';
-import type { Clock } from './model/state.ts';
 import { findPoller } from './observe/poller.ts';
 import { overdueBy } from './store/last-tick.ts';
-import { Busy, withLedger } from './store/ledger.ts';
+import { Busy, withStore } from './store/store.ts';
 import { type Tick, tick } from './tick.ts';
 
 /** With Node's start and exit, under 45 s. */
@@ -34,7 +34,7 @@ export async function runTicks(settings: Settings, timed: boolean): Promise<Tick
   let last: Tick | undefined;
   try {
     for (;;) {
-      last = await withLedger(settings.state_dir, run.timeLeft() - TICK_TIME, (ledger) => tick(run, ledger));
+      last = await withStore(settings.state_dir, run.timeLeft() - TICK_TIME, (store) => tick(run, store));
       const { recheckAt, state } = last.decision;
       const dueIn = recheckAt - readClock(state.clock).now;
       const spare = run.timeLeft() - TICK_TIME;

@@ -25,7 +25,7 @@ async function status(options: { json?: boolean; nagios?: boolean }): Promise<ne
     if (found.sessions.length === 0) log('warning', noSessionsFound(settings));
   } else {
     for (const warning of watchdogWarnings(found)) print(paint('yellow', warning));
-    print(found.sessions.length > 0 ? statusTable(found) : noSessionsFound(settings));
+    print(found.sessions.length > 0 ? statusTable(found, settings.timezone) : noSessionsFound(settings));
   }
   process.exit(0);
 }

@@ -6,7 +6,7 @@ import { formatDuration } from '../../system/time.ts';
 import { readStatus, type Status } from '../../watchdog/control/status.ts';
 import { watchedSessions } from '../../watchdog/look.ts';
 import type { State } from '../../watchdog/model/state.ts';
-import { peekState } from '../../watchdog/store/ledger.ts';
+import { peekState } from '../../watchdog/store/store.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
 import { findPresence, hasSystemd } from '../presence.ts';

@@ -4,8 +4,8 @@ import type { Settings } from '../../config/settings.ts';
 import { describeError } from '../../system/errors.ts';
 import { botId, call } from '../../telegram/client.ts';
 import { TelegramRefusal } from '../../telegram/errors.ts';
+import { NOBODY_TO_TELL } from '../../watchdog/act/notify/lexicon.ts';
 import { type Route, routeFor } from '../../watchdog/act/notify/routes.ts';
-import { NOBODY_TO_TELL } from '../../watchdog/incident/lexicon.ts';
 import type { State } from '../../watchdog/model/state.ts';
 import type { Finding } from './finding.ts';
 
@@ -16,10 +16,8 @@ interface Holder {
   place: string;
 }
 
-async function checkToken(
-  { telegram_api: api, configFile }: Settings,
-  { name, token, place }: Holder,
-): Promise<Finding> {
+async function checkToken(api: Settings, { name, token, place }: Holder): Promise<Finding> {
+  const { configFile } = api;
   if (!token)
     return {
       text: `${name} has no token that can be read.`,
@@ -65,11 +63,8 @@ export async function checkTokens(settings: Settings, sessions: Session[]): Prom
 }
 
 /** A bot knows a chat only once somebody has written to it from there. */
-async function checkChat(
-  { telegram_api: api, configFile }: Settings,
-  { chatId, tokens }: Route,
-  names: string,
-): Promise<Finding[]> {
+async function checkChat(api: Settings, { chatId, tokens }: Route, names: string): Promise<Finding[]> {
+  const { configFile } = api;
   const asked = await Promise.allSettled(
     tokens.map((token) => call({ api, token }, 'getChat', { chat_id: Number(chatId) || chatId })),
   );

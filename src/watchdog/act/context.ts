@@ -1,12 +1,12 @@
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import type { Ledger } from '../store/ledger.ts';
+import type { Store } from '../store/store.ts';
 
 /** What every action needs. */
 export interface Context {
   settings: Settings;
   sessions: Session[];
-  ledger: Ledger;
+  store: Store;
   /** Milliseconds that may still be spent. */
   timeLeft(): number;
 }

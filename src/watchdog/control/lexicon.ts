@@ -1,32 +1,41 @@
+import { DURATION_FORMS } from '../../system/duration.ts';
 import { shellQuote } from '../../system/quote.ts';
 import { formatDuration, formatTime } from '../../system/time.ts';
 import { joined, plural } from '../../system/words.ts';
-import type { Episode } from '../incident/decide.ts';
-import { whyNotRestart } from '../incident/lexicon.ts';
-import type { Hindrance } from '../model/verdict.ts';
+import { clip } from '../../telegram/text.ts';
+import { label } from '../incident/lexicon.ts';
+import type { Episode } from '../model/episode.ts';
+import type { Obstacle } from '../model/repair.ts';
 import type { Row, Status } from './status.ts';
 
-const forceIt = (name: string): string => `To restart it anyway: mcp-watchdog restart ${shellQuote(name)} --force`;
+const forceIt = (name: string, command = `mcp-watchdog restart ${shellQuote(name)} --force`): string =>
+  `To restart it anyway: ${command}`;
 
-export const paused = (name: string | undefined, until: number, wall: number): string =>
-  `Paused ${name ?? 'all sessions'} until ${formatTime(until, wall)}: no alerts and no repairs.`;
+export const paused = (name: string | undefined, until: number, wall: number, zone?: string): string =>
+  `Paused ${name ?? 'all sessions'} until ${formatTime(until, wall, zone)}: no alerts and no repairs.`;
 export const resumed = (name: string | undefined): string =>
   `Resumed ${name ?? 'all sessions'}, with a fresh restart budget.`;
 export const reconnected = (name: string): string => `Reconnected the plugin of ${name}; the conversation was kept.`;
-export const restarted = (name: string, hasConversation: boolean): string =>
-  `Restarted ${name}.${hasConversation ? ' Its start script was given the conversation to resume.' : ''}`;
+export const restarted = (name: string, remarks: string[] = []): string =>
+  joined(' ', [`Restarted ${name}.`, ...remarks]);
 export const restartFailed = (name: string, problem: string): string => `Could not restart ${name}: ${problem}.`;
-export const notRestarted = (name: string, hindrance: Hindrance, wall: number): string =>
-  `Did not restart ${name}: ${whyNotRestart(hindrance, wall)}.\n${forceIt(name)}`;
-export const notRestartedBlind = (name: string, detail: string): string =>
-  `Did not restart ${name}. ${detail}\n${forceIt(name)}`;
+export const notRestarted = (name: string, { kind, reason }: Obstacle, forceCommand?: string): string =>
+  joined('\n', [`Did not restart ${name}: ${reason}.`, kind === 'in-use' && forceIt(name, forceCommand)]);
+export const notRestartedBlind = (name: string, detail: string, forceCommand?: string): string =>
+  `Did not restart ${name}. ${detail}\n${forceIt(name, forceCommand)}`;
+export const badDuration = (text: string): string =>
+  `"${clip(text, 40)}" is not a duration above zero. Give ${DURATION_FORMS}.`;
 export const noScriptFor = (name: string): string =>
   `${name} has no claude, so it needs a start_script of its own to be restarted.`;
 export const incidentIsOver = (name: string): string => `That incident of ${name} is over; nothing was done.`;
 
 /** The lines that follow a row's state and detail. */
-export function statusNotes({ advice, since, pausedUntil, gaveUp }: Row, resumeCommand: string): string[] {
-  const time = (iso: string): string => formatTime(Date.parse(iso), Date.now());
+export function statusNotes(
+  { advice, since, pausedUntil, gaveUp }: Row,
+  resumeCommand: string,
+  zone?: string,
+): string[] {
+  const time = (iso: string): string => formatTime(Date.parse(iso), Date.now(), zone);
   return [
     joined(' ', [since && `Since ${time(since)}.`, advice]),
     pausedUntil && `Paused until ${time(pausedUntil)}.`,
@@ -35,12 +44,13 @@ export function statusNotes({ advice, since, pausedUntil, gaveUp }: Row, resumeC
 }
 
 /** What is wrong with the watchdog itself. */
-export function watchdogWarnings({ lastTick, undelivered }: Status): string[] {
+export function watchdogWarnings({ lastTick, undelivered, warnings }: Status): string[] {
   return [
     !lastTick && 'No tick has run yet, so nothing is being watched. To start: mcp-watchdog install',
     lastTick?.overdue &&
       `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: mcp-watchdog doctor`,
     undelivered > 0 && `${plural(undelivered, 'notice')} not delivered yet.`,
+    ...warnings,
   ].flatMap((line) => line || []);
 }
 
@@ -55,3 +65,6 @@ export function repairsDone({ repairs }: Episode): string {
 export function formatUptime(uptime: number | undefined): string {
   return uptime === undefined ? 'not watched yet' : `${(Math.floor(uptime * 10_000) / 100).toFixed(2)}%`;
 }
+
+export const testAlert = (names: string[], host: string): string =>
+  `🔔 Test from mcp-watchdog on ${host}\nAlerts for ${clip(names.map(label).join(' '), 1000)} will arrive here.`;

@@ -3,56 +3,66 @@ import { hasStartScript, sessionNamed } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { UserError } from '../../system/errors.ts';
 import { countdown } from '../../system/wait.ts';
-import { lookAgain } from '../act/repair/attempt.ts';
-import { RECONNECT_TIME, tryReconnect } from '../act/repair/reconnect.ts';
-import { restart } from '../act/repair/restart.ts';
-import { hindranceIn } from '../diagnose/diagnose.ts';
+import { attemptRepair, observeAgain } from '../act/repair/attempt.ts';
+import { RECONNECT_TIME, reconnect, reconnectObstacle } from '../act/repair/reconnect.ts';
+import { restart, restartObstacle } from '../act/repair/restart.ts';
+import { diagnose } from '../diagnose/diagnose.ts';
 import { watchedSessions } from '../look.ts';
+import { findIncident, linkIncident } from '../model/state.ts';
 import { isFaulty } from '../model/verdict.ts';
-import { withLedger } from '../store/ledger.ts';
+import { withStore } from '../store/store.ts';
 import * as say from './lexicon.ts';
 import { LOCK_WAIT } from './pause.ts';
 
 export interface RestartOptions {
-  /** Run the start script whatever claude is doing. */
+  /** Restart whatever claude is doing. A start that cannot work is still refused. */
   force?: boolean;
+  /** Start a new conversation. */
+  isNew?: boolean;
   /** Do nothing unless this incident is still open. */
   incident?: string;
+  /** How the reader forces a restart, for the answer to a refused one. */
+  forceCommand?: string;
 }
 
-/** The path that an automatic repair takes, outside its budget. Answers with what was done, or throws why nothing was. */
-export function restartByHand(
-  settings: Settings,
-  name: string,
-  { force, incident }: RestartOptions = {},
-): Promise<string> {
-  return withLedger(settings.state_dir, LOCK_WAIT, async (ledger) => {
-    const sessions = watchedSessions(settings, ledger.state);
+/** The path that an automatic repair takes, outside its budget. Returns what was done, or throws why nothing was. */
+export function restartByHand(settings: Settings, name: string, options: RestartOptions = {}): Promise<string> {
+  const { force, isNew, incident, forceCommand } = options;
+  return withStore(settings.state_dir, LOCK_WAIT, async (store) => {
+    const sessions = watchedSessions(settings, store.state);
     const session = sessionNamed(name, sessions);
     if (!hasStartScript(session, settings)) throw new UserError(say.noScriptFor(name));
     const context = {
       settings,
       sessions,
-      ledger,
+      store,
       timeLeft: countdown(session.settings.start_timeout + 2 * RECONNECT_TIME),
     };
-    const look = await lookAgain(context, name);
-    const { verdict, seen } = look;
-    const isOver =
-      ledger.state.subjects[name]?.incident?.id !== incident ||
-      verdict.state === 'HEALTHY' ||
-      verdict.state === 'STARTING';
-    if (incident !== undefined && isOver) throw new UserError(say.incidentIsOver(name));
-
-    if (!force) {
-      const mayReconnect = session.settings.action === 'heal' && isFaulty(verdict) && FAULTS[verdict.state].reconnect;
-      if (mayReconnect && !(await tryReconnect(context, look, true))) return say.reconnected(name);
-      const hindrance = hindranceIn(seen);
-      if (hindrance) throw new UserError(say.notRestarted(name, hindrance, ledger.clock.wall));
-      if (seen.failure !== undefined) throw new UserError(say.notRestartedBlind(name, verdict.detail));
+    const seen = await observeAgain(context, name);
+    const verdict = diagnose(seen);
+    const isLinkBack =
+      linkIncident(store.state, name)?.id === incident && ['HEALTHY', 'STARTING'].includes(verdict.state);
+    if (incident !== undefined && (isLinkBack || !findIncident(store.state, name, incident))) {
+      throw new UserError(say.incidentIsOver(name));
     }
-    const problem = await restart(context, look, true);
-    if (problem) throw new UserError(say.restartFailed(name, problem));
-    return say.restarted(name, look.launch?.conversation !== undefined);
+
+    const mayReconnect =
+      !force && !isNew && session.settings.action === 'heal' && isFaulty(verdict) && FAULTS[verdict.state].reconnect;
+    if (mayReconnect && !(await reconnectObstacle(seen))) {
+      const { ok } = await attemptRepair(context, { subject: name, step: 'reconnect', byHand: true }, () =>
+        reconnect(context, seen),
+      );
+      if (ok) return say.reconnected(name);
+    }
+    if (seen.failure !== undefined && !force)
+      throw new UserError(say.notRestartedBlind(name, verdict.detail, forceCommand));
+    const obstacle = await restartObstacle(seen);
+    if (obstacle && (obstacle.kind === 'impossible' || !force))
+      throw new UserError(say.notRestarted(name, obstacle, forceCommand));
+    const result = await attemptRepair(context, { subject: name, step: 'restart', byHand: true }, () =>
+      restart(context, seen, isNew),
+    );
+    if (!result.ok) throw new UserError(say.restartFailed(name, result.reason));
+    return say.restarted(name, result.remarks);
   });
 }

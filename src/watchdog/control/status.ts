@@ -1,15 +1,21 @@
 import type { Settings } from '../../config/settings.ts';
-import type { Case } from '../incident/step.ts';
-import { look } from '../look.ts';
-import { type Clock, isSession, pausedUntil, type State, toWall } from '../model/state.ts';
+import { type Clock, toWall } from '../../system/clock.ts';
+import type { Case } from '../incident/case.ts';
+import { leadingCases } from '../incident/case.ts';
+import { type Look, look } from '../look.ts';
+import { isSession, pausedUntil, type State } from '../model/state.ts';
 import { isFaulty } from '../model/verdict.ts';
 import { lastTick } from '../store/last-tick.ts';
-import { peekState } from '../store/ledger.ts';
+import { peekState } from '../store/store.ts';
 
 export interface Row {
   state: string;
   detail: string;
   advice?: string;
+  /** The advice in the command bot's words, where that differs. */
+  botAdvice?: string;
+  /** What claude is doing: idle, busy, shell or waiting. */
+  activity?: string;
   /** When its open incident began. */
   since?: string;
   pausedUntil?: string;
@@ -24,36 +30,41 @@ export interface Status {
   host: Row[];
   lastTick: { at: string; ageSeconds: number; overdue: boolean } | null;
   undelivered: number;
+  /** Problems with the set-up. */
+  warnings: string[];
 }
 
-export function toStatus(cases: Case[], state: State, clock: Clock): Status {
+export function toStatus({ cases, snapshots, warnings }: Look, state: State, clock: Clock): Status {
   const iso = (steady: number): string => new Date(toWall(clock, steady)).toISOString();
-  const toRow = ({ subject, verdict }: Case): Row => {
-    const incident = verdict.state === 'HEALTHY' ? undefined : state.subjects[subject]?.incident;
-    const until = pausedUntil(state, subject, clock.now);
+  const activities = new Map(snapshots.map(({ session, claude }) => [session.name, claude?.status]));
+  const toRow = ([name, { subject, topic, verdict }]: [string, Case]): Row => {
+    const incident = verdict.state === 'HEALTHY' ? undefined : state.subjects[subject]?.tracks[topic]?.incident;
+    const until = pausedUntil(state, name, clock.now);
     return {
       state: verdict.state,
       detail: verdict.detail,
-      advice: isFaulty(verdict) ? verdict.advice : undefined,
+      ...('advice' in verdict && { advice: verdict.advice, botAdvice: verdict.botAdvice }),
+      activity: activities.get(name),
       since: incident && iso(incident.since),
       pausedUntil: until === undefined ? undefined : iso(until),
       gaveUp: incident?.gaveUp,
     };
   };
   const tick = lastTick(state, clock);
+  const leading = [...leadingCases(cases)];
   return {
-    sessions: cases.filter(({ subject }) => isSession(subject)).map((each) => ({ name: each.subject, ...toRow(each) })),
-    host: cases.filter(({ subject, verdict }) => !isSession(subject) && isFaulty(verdict)).map(toRow),
+    sessions: leading.filter(([name]) => isSession(name)).map((each) => ({ name: each[0], ...toRow(each) })),
+    host: leading.filter(([name, { verdict }]) => !isSession(name) && isFaulty(verdict)).map(toRow),
     lastTick: tick
       ? { at: iso(clock.now - tick.ageMs), ageSeconds: Math.round(tick.ageMs / 1000), overdue: tick.isOverdue }
       : null,
     undelivered: state.outbox.length,
+    warnings: warnings.map(({ text }) => text),
   };
 }
 
 /** Looks now and changes nothing. */
 export async function readStatus(settings: Settings): Promise<Status> {
   const { state, clock } = peekState(settings.state_dir);
-  const { cases } = await look(settings, state, clock, { thorough: true });
-  return toStatus(cases, state, clock);
+  return toStatus(await look(settings, state, clock, { thorough: true }), state, clock);
 }

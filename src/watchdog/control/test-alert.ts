@@ -3,13 +3,14 @@ import { noSessionsFound, sessionNamed } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { describeError, UserError } from '../../system/errors.ts';
 import { countdown } from '../../system/wait.ts';
+import { NOBODY_TO_TELL } from '../act/notify/lexicon.ts';
 import { describeRoute, type Route, routeFor } from '../act/notify/routes.ts';
 import { secondRoutes } from '../act/notify/second-route.ts';
 import { sendToTelegram } from '../act/notify/send.ts';
-import { NOBODY_TO_TELL, testAlert } from '../incident/lexicon.ts';
 import { watchedSessions } from '../look.ts';
 import { WATCHDOG } from '../model/state.ts';
-import { peekState } from '../store/ledger.ts';
+import { peekState } from '../store/store.ts';
+import { testAlert } from './lexicon.ts';
 
 export interface TestResult {
   destination: string;
@@ -32,7 +33,7 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
     });
   }
 
-  const sender = { api: settings.telegram_api, state, timeLeft: countdown(30_000) };
+  const sender = { api: settings, state, timeLeft: countdown(30_000) };
   const outcome = async (destination: string, sending: Promise<void>): Promise<TestResult> => ({
     destination,
     problem: await sending.then(() => undefined, describeError),
@@ -47,6 +48,8 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
           )
         : { destination, problem: NOBODY_TO_TELL },
     ),
-    ...secondRoutes(settings).map(([name, send]) => outcome(name, send(text, [{ subject: WATCHDOG, text }], 10_000))),
+    ...secondRoutes(settings).map(([name, send]) =>
+      outcome(name, send(text, [{ subject: WATCHDOG, kind: 'warning', text }], 10_000)),
+    ),
   ]);
 }

@@ -1,9 +1,10 @@
 import { MINUTE, SECOND } from '../../system/duration.ts';
-import type { Link, Snapshot } from '../model/snapshot.ts';
-import type { Doubt, Finding } from '../model/verdict.ts';
-import { LONGEST_POLL } from '../observe/polling.ts';
-import * as say from './lexicon.ts';
-import type { Rule } from './rule.ts';
+import type { Link } from '../model/link.ts';
+import { LONGEST_POLL } from '../model/link.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { Finding, Inconclusive } from '../model/verdict.ts';
+import * as say from './lexicon/link.ts';
+import type { Rules } from './rule.ts';
 
 /** A poller that got a 429 rightly waits for up to two minutes. */
 const LONGEST_BACKOFF = 125 * SECOND;
@@ -15,42 +16,42 @@ const LONGEST_AVERAGE_IN_LOOP = 115;
 const FIRST_FETCH = 2 * SECOND;
 const RECENTLY = 90 * SECOND;
 
-const unknown = (detail: string, expected?: boolean): Doubt => ({ state: 'UNKNOWN', detail, expected });
+const unknown = (detail: string, expected?: boolean): Inconclusive => ({ state: 'UNKNOWN', detail, expected });
 
-const unanswered = (seen: Snapshot, reason: string): Doubt =>
+const unanswered = (seen: Snapshot, reason: string): Inconclusive =>
   unknown(say.noAnswerFromTelegram(reason), seen.isTelegramDown);
 
 /** Silence is the poller's fault only while Telegram answers, and has for a while. */
-function unlessExcused(seen: Snapshot, finding: Finding, silentSince: number): Finding | Doubt {
+function unlessExcused(seen: Snapshot, finding: Finding, silentSince: number): Finding | Inconclusive {
   const { bot, clock, countFrom, poller, session } = seen;
   if (bot?.kind === 'unreachable') return unanswered(seen, bot.reason);
   if (clock.now - countFrom < session.settings.poll_silence) return unknown(say.SETTLING, true);
   if (poller?.link?.unproven) return { state: 'STARTING', detail: say.RECONNECTING };
   const since = Math.max(silentSince, countFrom);
   const mayBeWaiting = poller?.state !== 'T' && !poller?.link?.blocked && clock.now - since < LONGEST_BACKOFF;
-  return { ...finding, since, provisional: mayBeWaiting };
+  return { ...finding, since, notBefore: mayBeWaiting ? since + LONGEST_BACKOFF : undefined };
 }
 
 function lastSignOfLife({ heartbeatAt }: Snapshot, link: Link): number {
   return Math.max(link.heardAt, heartbeatAt ?? -Infinity);
 }
 
-function conflict(seen: Snapshot): Finding | Doubt | undefined {
+function conflict(seen: Snapshot): Finding | Inconclusive | undefined {
   const { poller, bot, conversation, clock, claude, openFault } = seen;
   if (poller?.rival) return say.sharedToken(poller.rival);
-  const rush = poller?.link?.rush;
-  if (!rush || !bot) return undefined;
+  const highRate = poller?.link?.highRate;
+  if (!highRate || !bot) return undefined;
   const isKnown = openFault === 'POLLER_CONFLICT';
   if (bot.kind !== 'ok') return isKnown ? unanswered(seen, bot.reason) : undefined;
   // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
   const hidesMessages = poller.isOfficial && (claude?.status === undefined || claude.channelSkipped !== undefined);
-  if (rush.answerBytes > bot.headerBytes + (hidesMessages ? LONGEST_AVERAGE_IN_LOOP : LONGEST_EMPTY_ANSWER))
+  if (highRate.answerBytes > bot.headerBytes + (hidesMessages ? LONGEST_AVERAGE_IN_LOOP : LONGEST_EMPTY_ANSWER))
     return undefined;
   const isAtWork = claude?.status === 'busy' || clock.wall - (conversation?.changedWall ?? 0) < RECENTLY;
-  return isKnown || (poller.link?.restless && !isAtWork) ? say.conflictLoop(rush.perMinute) : undefined;
+  return isKnown || (poller.link?.restless && !isAtWork) ? say.conflictLoop(highRate.perMinute) : undefined;
 }
 
-function stuckInbox(seen: Snapshot): Finding | Doubt | undefined {
+function stuckInbox(seen: Snapshot): Finding | Inconclusive | undefined {
   const { poller, bot, queue, clock, session } = seen;
   if (poller && queue && clock.now - queue.oldestAt > session.settings.queue_max_age) {
     return unlessExcused(seen, say.queueStuck(queue.files, clock.now - queue.oldestAt, session), queue.oldestAt);
@@ -65,7 +66,7 @@ function stuckInbox(seen: Snapshot): Finding | Doubt | undefined {
   return unlessExcused(seen, say.inboxStuck(bot.pending, poller.state === 'T', session), since);
 }
 
-function stale(seen: Snapshot): Finding | Doubt | undefined {
+function stale(seen: Snapshot): Finding | Inconclusive | undefined {
   const { poller, heartbeatAt, clock, session } = seen;
   if (!poller) return undefined;
   const { poll_silence, mcp_stale_threshold } = session.settings;
@@ -73,7 +74,7 @@ function stale(seen: Snapshot): Finding | Doubt | undefined {
   const heartbeatAge = heartbeatAt === undefined ? undefined : clock.now - heartbeatAt;
   const isBeating = heartbeatAge !== undefined && heartbeatAge <= Math.min(poll_silence, mcp_stale_threshold);
   if (isBeating) return undefined;
-  if (!link) return unknown(say.cannotSeeSockets(poller.blindness));
+  if (!link) return unknown(say.cannotSeeSockets(poller.whyNoLink));
 
   const since = lastSignOfLife(seen, link);
   if (link.workedAt !== undefined && clock.now - since > poll_silence) {
@@ -89,7 +90,7 @@ function stale(seen: Snapshot): Finding | Doubt | undefined {
 }
 
 /** A new poller looks the same whether its first poll will hang or not, so it has yet to end a silence. */
-function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): Doubt | undefined {
+function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): Inconclusive | undefined {
   const link = poller?.link;
   if (!link?.hasSockets || link.hasCompletedPoll || clock.now - (heartbeatAt ?? -Infinity) < LONGEST_POLL)
     return undefined;
@@ -100,18 +101,15 @@ function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): D
   return isUnproven ? { state: 'STARTING', detail: say.RECONNECTING, recheckAt } : undefined;
 }
 
-export const LINK_RULES: Rule[] = [
-  [
-    'TOKEN_REJECTED',
-    (seen) => {
-      const { bot, doubted, session } = seen;
-      if (bot?.kind === 'rejected') return say.tokenRejected(session);
-      // No answer is no sign that an earlier refusal is over.
-      return doubted && bot && bot.kind !== 'ok' && unanswered(seen, bot.reason);
-    },
-  ],
-  ['WEBHOOK_SET', ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET],
-  ['POLLER_CONFLICT', conflict],
-  ['STUCK_INBOX', stuckInbox],
-  ['MCP_STALE', (seen) => stale(seen) ?? awaitProof(seen)],
-];
+export const LINK_RULES: Rules = {
+  TOKEN_REJECTED: (seen) => {
+    const { bot, doubted, session } = seen;
+    if (bot?.kind === 'rejected') return say.tokenRejected(session);
+    // No answer is no sign that an earlier refusal is over.
+    return doubted && bot && bot.kind !== 'ok' && unanswered(seen, bot.reason);
+  },
+  WEBHOOK_SET: ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET,
+  POLLER_CONFLICT: conflict,
+  STUCK_INBOX: stuckInbox,
+  MCP_STALE: (seen) => stale(seen) ?? awaitProof(seen),
+};

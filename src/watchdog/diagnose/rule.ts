@@ -1,6 +1,8 @@
-import type { Fault } from '../../config/fault-names.ts';
+import type { Fault } from '../../config/faults.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import type { Doubt, Finding } from '../model/verdict.ts';
+import type { Finding, Inconclusive, Stopped } from '../model/verdict.ts';
 
-/** Answers with a finding when its fault applies, a doubt when it cannot say yet, and otherwise nothing. */
-export type Rule = readonly [Fault, (snapshot: Snapshot) => Finding | Doubt | false | undefined];
+/** Returns a finding when its fault applies, another state when that describes the session better, and otherwise nothing. */
+export type Rule = (snapshot: Snapshot) => Finding | Inconclusive | Stopped | false | undefined;
+
+export type Rules = Partial<Record<Fault, Rule>>;

@@ -1,38 +1,42 @@
 import { MINUTE } from '../../system/duration.ts';
+import type { Plan } from '../model/repair.ts';
 import type { Incident } from '../model/state.ts';
 import type { Faulty } from '../model/verdict.ts';
+import { note, type OpenCase } from './case.ts';
 import * as say from './lexicon.ts';
-import { note, post, type Step } from './step.ts';
+import { post } from './outbox.ts';
 
-const FLAPPING_INCIDENTS = 3;
-const FLAPPING_WITHIN = 30 * MINUTE;
-const CALM = 10 * MINUTE;
-const COUNTED = 'counted';
+const FLAPPING = { incidents: 3, within: 30 * MINUTE, calm: 10 * MINUTE };
 
-function countIncident(step: Step, incident: Incident, verdict: Faulty): void {
-  const { record, clock, state, subject } = step;
-  if (incident.raised.includes(COUNTED) || incident.raised.includes(verdict.state)) return;
-  incident.raised.push(COUNTED);
-  record.recentIncidents = [...record.recentIncidents.filter((at) => clock.now - at < FLAPPING_WITHIN), clock.now];
-  if (record.flapping || record.recentIncidents.length < FLAPPING_INCIDENTS) return;
-  record.flapping = { lastBadAt: clock.now };
-  note(step, 'warning', 'is flapping; alerts are held');
-  post(state, { subject, text: say.flapping(step, verdict, FLAPPING_INCIDENTS, FLAPPING_WITHIN, CALM) });
+function countIncident(open: OpenCase, incident: Incident, verdict: Faulty, plan: Plan): void {
+  const { track, clock, state, subject } = open;
+  if (incident.counted) return;
+  incident.counted = true;
+  track.recentIncidents = [
+    ...(track.recentIncidents ?? []).filter((at) => clock.now - at < FLAPPING.within),
+    clock.now,
+  ];
+  if (track.flapping || track.recentIncidents.length < FLAPPING.incidents) return;
+  track.flapping = { lastBadAt: clock.now };
+  note(open, 'warning', 'is flapping; alerts are held');
+  incident.explained.push(plan.kind);
+  const texts = say.withAdvice(open, say.flapping(open, verdict, FLAPPING), verdict, plan);
+  post(state, { subject, kind: 'warning', incident: incident.id, ...texts, silent: plan.kind === 'reconnect' });
 }
 
-/** Counts the incident, and says whether its alerts are held: while the session flaps, until it has stayed down. */
-export function isMuted(step: Step, incident: Incident, verdict: Faulty): boolean {
-  const { record, clock } = step;
-  countIncident(step, incident, verdict);
-  return record.flapping !== undefined && clock.now - (record.recentIncidents.at(-1) ?? 0) < CALM;
+/** Counts the incident, and says whether its alerts are held. They are held during flapping, unless the fault lasts. */
+export function isMuted(open: OpenCase, incident: Incident, verdict: Faulty, plan: Plan): boolean {
+  const { track, clock } = open;
+  countIncident(open, incident, verdict, plan);
+  return track.flapping !== undefined && clock.now - (track.recentIncidents?.at(-1) ?? 0) < FLAPPING.calm;
 }
 
-export function followFlapping(step: Step, isWell: boolean): void {
-  const { record, clock, state, subject } = step;
-  if (!record.flapping) return;
-  if (!isWell) record.flapping.lastBadAt = clock.now;
-  if (clock.now - record.flapping.lastBadAt < CALM) return;
-  Object.assign(record, { flapping: undefined, recentIncidents: [] });
-  note(step, 'notice', 'is no longer flapping');
-  post(state, { subject, text: say.steadyAgain(step, CALM) });
+export function followFlapping(open: OpenCase, isWell: boolean): void {
+  const { track, clock, state, subject } = open;
+  if (!track.flapping) return;
+  if (!isWell) track.flapping.lastBadAt = clock.now;
+  if (clock.now - track.flapping.lastBadAt < FLAPPING.calm) return;
+  Object.assign(track, { flapping: undefined, recentIncidents: undefined });
+  note(open, 'notice', 'is no longer flapping');
+  post(state, { subject, kind: 'recovery', text: say.steadyAgain(open, FLAPPING.calm), silent: true });
 }

@@ -1,24 +1,32 @@
 import * as z from 'zod/mini';
-import { FAULT_NAMES } from '../../config/fault-names.ts';
+import { FAULT_NAMES, type Fault, SESSION_TOPICS } from '../../config/faults.ts';
+import { Clock } from '../../system/clock.ts';
+import { Episode } from './episode.ts';
 import { Memory } from './memory.ts';
+import { Notice } from './notice.ts';
+import { REPAIR_STEPS } from './repair.ts';
 
 // Every time here is on the steady clock (see Clock), unless its name says "wall".
 const time = z.number();
 const maybeTime = z.optional(time);
+const maybeText = z.optional(z.string());
 const fault = z.enum(FAULT_NAMES);
 const yes = z.optional(z.boolean());
 
-/** `now` moves only forward, by time that really passed, so that setting the system clock changes no decision. */
-const Clock = z.object({ now: time, wall: time, bootId: z.string(), uptime: time, awake: time });
-
-export const REPAIR_STEPS = ['reconnect', 'restart', 'kill'] as const;
 const Repair = z.object({
   step: z.enum(REPAIR_STEPS),
+  at: time,
+  /** Absent until the attempt has ended. */
   ok: yes,
+  /** Why it failed. */
+  reason: maybeText,
   byHand: yes,
-  conversation: z.optional(z.string()),
-  draftFile: z.optional(z.string()),
+  conversation: maybeText,
+  remarks: z.optional(z.array(z.string())),
+  lastLine: maybeText,
 });
+
+const PLAN_KINDS = [...REPAIR_STEPS, 'wait', 'retry', 'in-use', 'impossible', 'spent', 'settling', 'none'] as const;
 
 const Incident = z.object({
   id: z.string(),
@@ -27,46 +35,51 @@ const Incident = z.object({
   faultSince: time,
   faults: z.array(fault),
   detail: z.string(),
-  /** Alerts and notes that have been put in the outbox, so that none goes there twice. */
-  raised: z.array(z.string()),
+  /** Alerts that have been put in the outbox, so that none goes there twice. */
+  alerts: z.array(z.object({ fault, key: maybeText })),
   /** Faults whose alert was accepted. */
   told: z.array(fault),
   toldAt: maybeTime,
-  /** The fault for which another session's alert spoke for the whole account. */
-  covered: z.optional(fault),
+  /** The bot or second route that carried the latest alert. */
+  via: maybeText,
+  /** One of its messages was sent with a sound. */
+  rang: yes,
+  /** It has been counted towards flapping. */
+  counted: yes,
+  /** The plans that the owner has been told of. */
+  explained: z.array(z.enum(PLAN_KINDS)),
   repairs: z.array(Repair),
+  /** Since the present fault began, or the last restart. */
   reconnects: z.number(),
   restarts: z.number(),
   gaveUp: yes,
 });
 
-/** A session, or one fault of the host. */
-const Subject = z.object({
-  watchedSinceWall: time,
-  lastState: z.string(),
+/** One topic of one subject. */
+const Track = z.object({
   /** Bad ticks not yet confirmed: `count` of the present fault, `total` of any. */
   streak: z.optional(z.object({ fault, count: z.number(), total: z.number(), firstAt: time, faultAt: time })),
   incident: z.optional(Incident),
-  recentIncidents: z.array(time),
+  recentIncidents: z.optional(z.array(time)),
   flapping: z.optional(z.object({ lastBadAt: time })),
-  unknown: z.optional(z.object({ since: time, raised: yes })),
+});
+
+/** A session, or one fault of the host. */
+const Subject = z.object({
+  watchedSinceWall: time,
+  dir: maybeText,
+  /** The one state that `status` showed at the last tick. */
+  lastState: z.string(),
+  /** An account's incident is kept under one of its sessions, whose name its messages carry. */
+  tracks: z.partialRecord(z.enum([...SESSION_TOPICS, 'account', 'host']), Track),
+  unknown: z.optional(z.object({ since: time, told: yes })),
+  toldStopped: yes,
   recentRestarts: z.array(time),
   lastRestart: z.optional(z.object({ at: time, ok: yes })),
-  reconnectedAt: maybeTime,
+  recentReconnects: z.array(time),
 });
 
-const Notice = z.object({
-  id: z.number(),
-  subject: z.string(),
-  text: z.string(),
-  silent: yes,
-  /** Set when the notice is void once that incident is over. */
-  incident: z.optional(z.string()),
-  /** Set on an alert. */
-  fault: z.optional(fault),
-});
-
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 export const State = z.object({
   version: z.literal(STATE_VERSION),
   /** Rises with each save. */
@@ -74,11 +87,17 @@ export const State = z.object({
   clock: z.optional(Clock),
   lastTickAt: maybeTime,
   memory: Memory,
+  /** Who gets the host's alerts where no chat is configured. */
+  owner: maybeText,
   subjects: z.record(z.string(), Subject),
   /** When each pause ends, by session, or under ALL. */
   pauses: z.record(z.string(), time),
   outbox: z.array(Notice),
   nextNoticeId: z.number(),
+  /** Keys of the warnings that stand and have been put in the outbox. */
+  warned: z.array(z.string()),
+  /** Ended incidents that are not in the history file yet. */
+  ended: z.array(Episode),
   /** By bot id: when a 429 is over. */
   botHolds: z.record(z.string(), time),
   /** Ids of bots whose last send got no answer, in that order. They are tried last. */
@@ -90,11 +109,10 @@ export const State = z.object({
 });
 
 export type State = z.infer<typeof State>;
-export type Clock = z.infer<typeof Clock>;
 export type Subject = z.infer<typeof Subject>;
+export type Track = z.infer<typeof Track>;
 export type Incident = z.infer<typeof Incident>;
 export type Repair = z.infer<typeof Repair>;
-export type Notice = z.infer<typeof Notice>;
 
 /** No session can have these names, because a folder's name holds no slash. */
 export const ALL = '/all';
@@ -111,6 +129,8 @@ export function emptyState(): State {
     pauses: {},
     outbox: [],
     nextNoticeId: 1,
+    warned: [],
+    ended: [],
     botHolds: {},
     unansweredBots: [],
     migratedChats: {},
@@ -119,36 +139,36 @@ export function emptyState(): State {
   };
 }
 
-export function toWall(clock: Clock, steady: number): number {
-  return Math.round(steady - clock.now + clock.wall);
-}
-
-export function toSteady(clock: Clock, wall: number): number {
-  return Math.round(wall - clock.wall + clock.now);
-}
-
 export function subjectOf(state: State, name: string, clock: Clock): Subject {
-  const fresh = { watchedSinceWall: clock.wall, lastState: 'HEALTHY', recentIncidents: [], recentRestarts: [] };
+  const fresh = {
+    watchedSinceWall: clock.wall,
+    lastState: 'HEALTHY',
+    tracks: {},
+    recentRestarts: [],
+    recentReconnects: [],
+  };
   const subject = (Object.hasOwn(state.subjects, name) && state.subjects[name]) || fresh;
   state.subjects[name] = subject;
   return subject;
 }
 
-export function newIncident(clock: Clock, name: Incident['fault'], since: number, detail: string): Incident {
-  const id = clock.now.toString(36);
-  return {
-    id,
-    since,
-    fault: name,
-    faultSince: since,
-    faults: [],
-    detail,
-    raised: [],
-    told: [],
-    repairs: [],
-    reconnects: 0,
-    restarts: 0,
-  };
+export function newIncident(clock: Clock, name: Fault, since: number, detail: string): Incident {
+  // Incidents of two topics can begin in one tick.
+  const id = `${clock.now.toString(36)}${FAULT_NAMES.indexOf(name).toString(36)}`;
+  const nothingYet = { faults: [], alerts: [], told: [], explained: [], repairs: [], reconnects: 0, restarts: 0 };
+  return { id, since, fault: name, faultSince: since, detail, ...nothingYet };
+}
+
+export function openIncidents(subject: Subject | undefined): Incident[] {
+  return Object.values(subject?.tracks ?? {}).flatMap(({ incident }) => incident ?? []);
+}
+
+export function findIncident(state: State, subject: string, id: string | undefined): Incident | undefined {
+  return openIncidents(state.subjects[subject]).find((incident) => incident.id === id);
+}
+
+export function linkIncident(state: State, session: string): Incident | undefined {
+  return state.subjects[session]?.tracks?.link?.incident;
 }
 
 export function pausedUntil(state: State, subject: string, now: number): number | undefined {

@@ -2,9 +2,10 @@ import { describeError } from '../../system/errors.ts';
 import { isSame, isStopped } from '../../system/process.ts';
 import { type Bot, exchange } from '../../telegram/client.ts';
 import { TelegramRefusal } from '../../telegram/errors.ts';
+import type { BotAnswer } from '../model/link.ts';
+import { LONGEST_POLL } from '../model/link.ts';
 import type { Memory } from '../model/memory.ts';
-import type { BotAnswer, HostSnapshot, Snapshot } from '../model/snapshot.ts';
-import { LONGEST_POLL } from './polling.ts';
+import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
 
 /** getWebhookInfo disturbs neither the queue nor a parked poll. getUpdates would do both. */
 async function askTelegram(bot: Bot): Promise<BotAnswer> {
@@ -41,14 +42,14 @@ export async function askAboutBots(
     const { link } = poller;
     const isLively = link?.parked && clock.now - link.heardAt < Math.min(LONGEST_POLL, session.settings.poll_silence);
     return Boolean(
-      doubted || openFault === 'STUCK_INBOX' || !isLively || link.rush || link.blocked || isStopped(poller),
+      doubted || openFault === 'STUCK_INBOX' || !isLively || link.highRate || link.blocked || isStopped(poller),
     );
   };
   const answers = await Promise.all(
     snapshots.map(async (snapshot) => {
       const { token, name, settings } = snapshot.session;
       if (!token || !(askAll || isInDoubt(snapshot))) return [];
-      const bot = await askTelegram({ api: settings.telegram_api, token });
+      const bot = await askTelegram({ api: settings, token });
       snapshot.bot = bot;
       const known = memory.sessions[name] ?? {};
       if (bot.kind === 'ok') known.doubted = bot.hasWebhook;

@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
 import { expandHome } from '../../config/values.ts';
+import { type Clock, toSteady } from '../../system/clock.ts';
 import { listFolder } from '../../system/files.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { type Clock, toSteady } from '../model/state.ts';
 import { anchor } from './clock.ts';
 
 const stat = (path: string): ReturnType<typeof statSync> => statSync(path, { throwIfNoEntry: false });

@@ -1,7 +1,7 @@
+import { type Clock, toSteady } from '../../system/clock.ts';
 import { SECOND } from '../../system/duration.ts';
 import { MS_PER_TICK, type ProcessId } from '../../system/process.ts';
-import type { Anchor } from '../model/memory.ts';
-import { type Clock, toSteady } from '../model/state.ts';
+import type { Anchor } from '../model/anchor.ts';
 
 const DRIFT_ALLOWED = 10 * SECOND;
 

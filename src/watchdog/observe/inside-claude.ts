@@ -2,22 +2,21 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
+import { type Clock, toWall } from '../../system/clock.ts';
 import { attempt, listFolder } from '../../system/files.ts';
 import { isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
 import { paneAddress, readPane } from '../../terminal/pane.ts';
 import { findStartUpDialog } from '../../terminal/screen.ts';
+import type { Launch } from '../model/launch.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { type Clock, toWall } from '../model/state.ts';
-import type { Launch } from '../store/launches.ts';
 import { showsFlags } from './claude.ts';
 import { type ClaudeProcess, flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
-import { anchor, startedAt } from './clock.ts';
+import { startedAt } from './clock.ts';
 import { failureCachedUntil, findMcpLog, readChannelSkip } from './mcp-log.ts';
 import { readRegistry } from './registry.ts';
-import { followTranscript } from './transcript.ts';
 
-export interface Inside extends Pick<Snapshot, 'claude' | 'conversation' | 'queuedSince'> {
+export interface Inside extends Pick<Snapshot, 'claude'> {
   /** Absent for a claude that was never meant to be the session's. */
   launch?: Launch;
 }
@@ -51,12 +50,6 @@ export async function lookInsideClaude(
   // The registry's time outlasts a clock step. But once the old lines are behind us, a step back must not hide new ones.
   const startWall = Math.min(registry?.startedAt ?? byKernel, memory.conversation ? byKernel : Infinity);
 
-  if (cwd && sessionId) {
-    attempt(() => {
-      const file = join(projectFolder(join(claudeDir, 'projects'), cwd), `${sessionId}.jsonl`);
-      memory.conversation = followTranscript(memory.conversation, file, startWall);
-    });
-  }
   if (cwd && poller) {
     memory.mcpLog ??= attempt(() => {
       const cache = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'claude-cli-nodejs');
@@ -65,16 +58,14 @@ export async function lookInsideClaude(
       return findMcpLog(join(projectFolder(cache, cwd), `mcp-logs-${slug(server)}`), ids, startWall);
     });
   }
-  const { conversation, mcpLog } = memory;
-  memory.waiting = anchor(memory.waiting, status === 'waiting' ? registry?.statusUpdatedAt : undefined, clock);
-  // Input waits rightly during a turn, so it counts as ignored only from when claude went idle.
-  const [firstQueued] = status === 'idle' ? (conversation?.queuedWall ?? []) : [];
-  memory.queued = anchor(memory.queued, firstQueued && Math.max(firstQueued, registry?.statusUpdatedAt ?? 0), clock);
+  const { mcpLog } = memory;
+  const transcript =
+    cwd && sessionId && attempt(() => join(projectFolder(join(claudeDir, 'projects'), cwd), `${sessionId}.jsonl`));
   const pane = poller || registry || isStopped(claude) ? undefined : await readPane(claude);
 
   const channelSkipped = mcpLog && attempt(() => readChannelSkip(mcpLog, startWall));
   // There is no transcript before the first input, and --resume fails without one.
-  const resumable = conversation && existsSync(conversation.file) ? sessionId : undefined;
+  const resumable = transcript && existsSync(transcript) ? sessionId : undefined;
   const launch = {
     cwd,
     conversation: sessionId ? resumable : resumedConversation(claude.args),
@@ -92,14 +83,17 @@ export async function lookInsideClaude(
       ...claude,
       status,
       waitingFor,
-      waitingSince: memory.waiting?.at,
+      statusWall: registry?.statusUpdatedAt,
+      startWall,
+      configDir: claudeDir,
+      transcript,
+      server,
+      mcpLog,
       conversationId: sessionId,
       dialog: pane && findStartUpDialog(pane.screen),
       channelSkipped,
       failureCachedUntil: poller ? undefined : failureCachedUntil(claudeDir, server, clock.wall),
     },
-    conversation,
-    queuedSince: memory.queued?.at,
     launch: channelSkipped !== undefined && !showsFlags(claude) ? undefined : launch,
   };
 }

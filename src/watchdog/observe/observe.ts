@@ -1,28 +1,30 @@
 import { basename } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { Clock } from '../../system/clock.ts';
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { describeError } from '../../system/errors.ts';
 import { attempt } from '../../system/files.ts';
 import { isSame } from '../../system/process.ts';
 import { searchProcesses } from '../../system/process-search.ts';
 import { readSockets } from '../../system/sockets.ts';
+import type { Launch } from '../model/launch.ts';
 import type { Memory } from '../model/memory.ts';
 import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
-import type { Clock, State } from '../model/state.ts';
-import type { Launch } from '../store/launches.ts';
+import { linkIncident, type State } from '../model/state.ts';
 import { askAboutBots, markRivals } from './bot.ts';
 import { toCandidates } from './candidates.ts';
 import { isSettled } from './claude.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
+import { observeConversation } from './conversation.ts';
 import { readHostMemory } from './host-memory.ts';
-import { followTrail, lookAtSession, type Trail } from './session.ts';
+import { findProcesses, lookAtSession, type SessionProcesses } from './session.ts';
 import { findStrays } from './strays.ts';
 
 /** A little under five ticks, so that the timer's jitter does not make it six. */
-const SLOW_BEAT = 5 * MINUTE - 10 * SECOND;
+const FULL_CHECK_INTERVAL = 5 * MINUTE - 10 * SECOND;
 
-export interface Sight {
+export interface Observation {
   snapshots: Snapshot[];
   host: HostSnapshot;
   memory: Memory;
@@ -47,7 +49,7 @@ function recall(state: State, sessions: Session[], clock: Clock): Memory {
   return { ...memory, countFrom, sessions: Object.fromEntries(entries) };
 }
 
-function isUnchanged(trail: Trail): boolean {
+function isUnchanged(trail: SessionProcesses): boolean {
   return isSame(trail.poller, trail.memory.poller) && (!trail.session.hasClaude || isSettled(trail));
 }
 
@@ -58,15 +60,15 @@ export async function observe(
   state: State,
   clock: Clock,
   scope: Scope = {},
-): Promise<Sight> {
+): Promise<Observation> {
   const memory = recall(state, sessions, clock);
-  const thorough = scope.thorough || clock.now - (memory.thoroughAt ?? -Infinity) >= SLOW_BEAT;
+  const thorough = scope.thorough || clock.now - (memory.thoroughAt ?? -Infinity) >= FULL_CHECK_INTERVAL;
   if (thorough) memory.thoroughAt = clock.now;
 
   const failures = new Map<string, string>();
   const trails = sessions.flatMap((session) => {
     try {
-      return followTrail(session, memory.sessions[session.name] ?? {}, clock);
+      return findProcesses(session, memory.sessions[session.name] ?? {}, clock);
     } catch (error) {
       failures.set(session.name, describeError(error));
       return [];
@@ -84,26 +86,28 @@ export async function observe(
   const launches: Record<string, Launch> = {};
   const lookAt = async (session: Session): Promise<Snapshot> => {
     const { name } = session;
-    const { lastRestart, incident } = state.subjects[name] ?? {};
+    const { lastRestart } = state.subjects[name] ?? {};
+    const incident = linkIncident(state, name);
     const base = {
       session,
       clock,
       countFrom: memory.countFrom ?? 0,
       openFault: incident?.fault,
+      outage: incident,
       doubted: memory.sessions[name]?.doubted,
     };
     const trail = trails.find((each) => each.session === session);
     if (!trail) return { ...base, failure: failures.get(name) };
     try {
       const unclaimed = candidates.filter(({ pid }) => (claims.get(pid) ?? name) === name);
-      const { launch, ...seen } = await lookAtSession(trail, {
+      const seen = await lookAtSession(trail, {
         clock,
         sockets,
         found,
         candidates: unclaimed,
         lastRestart,
       });
-      if (launch) launches[name] = launch;
+      if (seen.launch) launches[name] = seen.launch;
       return { ...base, ...seen };
     } catch (error) {
       return { ...base, failure: describeError(error) };
@@ -116,7 +120,7 @@ export async function observe(
   const current = new Set(
     trails.flatMap(
       ({ session, poller, memory: known }) =>
-        (poller ?? (state.subjects[session.name]?.incident ? undefined : known.poller))?.pid ?? [],
+        (poller ?? (linkIncident(state, session.name) ? undefined : known.poller))?.pid ?? [],
     ),
   );
   const host: HostSnapshot = {
@@ -131,6 +135,13 @@ export async function observe(
     memory: attempt(() => readHostMemory(memory.lowMemory ?? false)),
     telegram: await askAboutBots(snapshots, memory, Boolean(thorough || memory.askAll)),
   };
+  await Promise.all(
+    snapshots
+      .filter(({ failure }) => !failure)
+      .map(async (seen) =>
+        Object.assign(seen, await observeConversation(seen, memory.sessions[seen.session.name] ?? {})),
+      ),
+  );
   if (host.telegram?.down) memory.countFrom = clock.now;
   for (const snapshot of snapshots) snapshot.isTelegramDown = host.telegram?.down;
   Object.assign(memory, {

@@ -1,10 +1,10 @@
 import { fstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Clock, toSteady } from '../../system/clock.ts';
 import { SECOND } from '../../system/duration.ts';
 import { attempt, withFile } from '../../system/files.ts';
 import { isSame, type Process, type ProcessId, readArgv, readEnviron, readProcess } from '../../system/process.ts';
-import type { PollerAbsence } from '../model/snapshot.ts';
-import { type Clock, toSteady } from '../model/state.ts';
+import type { PollerAbsence } from '../model/processes.ts';
 import { startedAt } from './clock.ts';
 
 const WELL_AFTER = 30 * SECOND;

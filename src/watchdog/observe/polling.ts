@@ -1,10 +1,8 @@
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import type { TcpSocket } from '../../system/sockets.ts';
-import type { Polling } from '../model/memory.ts';
-import type { Link } from '../model/snapshot.ts';
+import type { Link, Polling } from '../model/link.ts';
+import { LONGEST_POLL } from '../model/link.ts';
 
-/** The plugin's long poll lasts 30 s. */
-export const LONGEST_POLL = 45 * SECOND;
 /** The kernel stamps sockets in ticks of up to 4 ms, so a request can seem older than the answer before it. */
 const STAMP_SLACK_MS = 8;
 /** Telegram holds a repeated 409 for 3 s, so two rivals take turns within twice that. */
@@ -12,7 +10,7 @@ const LONGEST_CONFLICT_PAUSE = 7 * SECOND;
 const START_UP = 5 * SECOND;
 const SHORTEST_WINDOW = 30 * SECOND;
 /** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
-const RUSH_PER_MINUTE = 15;
+const HIGH_RATE_PER_MINUTE = 15;
 /** A hung poll reconnects after 5 minutes; a server that closes every connection makes new ones much sooner. */
 const HUNG_RECONNECT = 4 * MINUTE;
 /** Above an error page every 3 s. */
@@ -66,17 +64,17 @@ function followHearing(last: Polling | undefined, look: PollingLook): Pick<Polli
 }
 
 /** Counts traffic until there is enough time to take a rate from, which then stands until the next. */
-function followWindow(last: Polling | undefined, traffic: Traffic, now: number): Pick<Polling, 'window' | 'rush'> {
+function followWindow(last: Polling | undefined, traffic: Traffic, now: number): Pick<Polling, 'window' | 'highRate'> {
   const fresh = { from: now, bytes: 0, answers: 0 };
   if (!last) return { window: fresh };
   const { from } = last.window;
   const bytes = last.window.bytes + traffic.bytes;
   const answers = last.window.answers + traffic.answers;
-  if (now - from < SHORTEST_WINDOW) return { window: { from, bytes, answers }, rush: last.rush };
+  if (now - from < SHORTEST_WINDOW) return { window: { from, bytes, answers }, highRate: last.highRate };
   const perMinute = (answers * MINUTE) / (now - from);
   return {
     window: fresh,
-    rush: perMinute >= RUSH_PER_MINUTE ? { perMinute, answerBytes: bytes / answers } : undefined,
+    highRate: perMinute >= HIGH_RATE_PER_MINUTE ? { perMinute, answerBytes: bytes / answers } : undefined,
   };
 }
 
@@ -118,7 +116,7 @@ export function followPolling(
       unproven: parked && hearing.reconnectedAt !== undefined,
       hasCompletedPoll: parked && hearing.heardAt - look.pollerStartedAt > START_UP,
       restless: sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE),
-      rush: window.rush,
+      highRate: window.highRate,
     },
   };
 }

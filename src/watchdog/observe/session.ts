@@ -1,24 +1,26 @@
 import type { Session } from '../../config/sessions.ts';
+import type { Clock } from '../../system/clock.ts';
 import { attempt } from '../../system/files.ts';
 import { isSame, type Process, readEnviron, socketInode, socketInodes } from '../../system/process.ts';
 import type { Found } from '../../system/process-search.ts';
 import type { SocketTable } from '../../system/sockets.ts';
+import type { Launch } from '../model/launch.ts';
 import type { SessionMemory } from '../model/memory.ts';
-import type { Poller, Snapshot } from '../model/snapshot.ts';
-import type { Clock, Subject } from '../model/state.ts';
-import type { Launch } from '../store/launches.ts';
+import type { Poller } from '../model/processes.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { Subject } from '../model/state.ts';
 import type { Candidate } from './candidates.ts';
 import { lookInChannelFolder } from './channel-folder.ts';
 import { claudeAbove, ownClaude, rememberedClaude, showsFlags } from './claude.ts';
 import type { ClaudeProcess } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 import { lookInsideClaude } from './inside-claude.ts';
+import { observeLink } from './link.ts';
 import { findPoller, isOfficialPlugin, type PollerLookup } from './poller.ts';
-import { followPolling } from './polling.ts';
-import { excuseOutage } from './starting.ts';
+import { findStartReason } from './starting.ts';
 
 /** What bot.pid and memory lead to, before any search by name. */
-export interface Trail extends PollerLookup {
+export interface SessionProcesses extends PollerLookup {
   session: Session;
   memory: SessionMemory;
   remembered?: ClaudeProcess;
@@ -39,7 +41,7 @@ export interface Surroundings {
 /** Files are stamped by a coarser clock than the one that process starts are worked out from. */
 const STAMP_SLACK_MS = 30;
 
-export function followTrail(session: Session, memory: SessionMemory, clock: Clock): Trail {
+export function findProcesses(session: Session, memory: SessionMemory, clock: Clock): SessionProcesses {
   const lookup = findPoller(session.dir, memory.poller, clock);
   const { poller } = lookup;
   const trail = { ...lookup, session, memory, inodes: poller && attempt(() => socketInodes(poller.pid)) };
@@ -48,24 +50,20 @@ export function followTrail(session: Session, memory: SessionMemory, clock: Cloc
   return { ...trail, remembered: rememberedClaude(memory), holder };
 }
 
-function describePoller(poller: Process, { session, memory, inodes }: Trail, { clock, sockets }: Surroundings): Poller {
-  if (!isSame(poller, memory.poller)) memory.polling = undefined;
+function describePoller(
+  poller: Process,
+  { session, memory, inodes }: SessionProcesses,
+  { clock, sockets }: Surroundings,
+): Poller {
+  const isNew = !isSame(poller, memory.poller);
   Object.assign(memory, { poller: { pid: poller.pid, start: poller.start }, graceFrom: undefined });
   memory.pollerSeenAt = clock.now;
   const isOfficial = isOfficialPlugin(attempt(() => readEnviron(poller.pid)) ?? {});
-  if (!inodes) return { ...poller, isOfficial, blindness: `may not read /proc/${poller.pid}/fd` };
-  if (typeof sockets === 'string') return { ...poller, isOfficial, blindness: sockets };
-
-  const { memory: polling, link } = followPolling(memory.polling, {
-    sockets: inodes.flatMap((inode) => sockets.tcp.get(inode) ?? []),
-    now: clock.now,
-    pollerStartedAt: startedAt(poller, clock),
-    mustPoll: isOfficial,
-    silenceLimit: session.settings.poll_silence,
-  });
-  memory.polling = polling;
-  const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);
-  return { ...poller, isOfficial, link: { ...link, outputUnread } };
+  return {
+    ...poller,
+    isOfficial,
+    ...observeLink({ session, poller, isNew, isOfficial, inodes, sockets }, memory, clock),
+  };
 }
 
 /** A poller that was reparented still shares its stdin with its claude. */
@@ -75,7 +73,11 @@ function claudeOnStdin(poller: Process, { sockets, candidates }: Surroundings): 
   return peer ? candidates.find(({ pid }) => attempt(() => socketInodes(pid))?.includes(peer)) : undefined;
 }
 
-function rememberClaude(claude: ClaudeProcess, { memory, writtenAt, holder, remembered }: Trail, clock: Clock): void {
+function rememberClaude(
+  claude: ClaudeProcess,
+  { memory, writtenAt, holder, remembered }: SessionProcesses,
+  clock: Clock,
+): void {
   const isKnown = isSame(claude, memory.claude);
   if (!isKnown) Object.assign(memory, { conversation: undefined, mcpLog: undefined });
   const wroteBotPid = (writtenAt ?? -Infinity) > startedAt(claude, clock) - STAMP_SLACK_MS;
@@ -91,7 +93,7 @@ function rememberClaude(claude: ClaudeProcess, { memory, writtenAt, holder, reme
 
 /** Completes the picture of one session, and updates its memory in place. */
 export async function lookAtSession(
-  trail: Trail,
+  trail: SessionProcesses,
   around: Surroundings,
 ): Promise<Omit<Snapshot, 'session' | 'clock' | 'countFrom'> & { launch?: Launch }> {
   const { session, memory, remembered, absence } = trail;
@@ -114,7 +116,7 @@ export async function lookAtSession(
   return {
     poller,
     absence,
-    starting: poller ? undefined : excuseOutage({ session, clock, memory, claude, found, lastRestart }),
+    starting: poller ? undefined : findStartReason({ session, clock, memory, claude, found, lastRestart }),
     ...lookInChannelFolder(session, memory, clock),
     ...(claude && (await lookInsideClaude(session, claude, poller?.thief ? undefined : poller, memory, clock))),
   };

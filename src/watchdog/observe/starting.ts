@@ -1,12 +1,13 @@
 import { basename } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
+import type { Clock } from '../../system/clock.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { attempt } from '../../system/files.ts';
 import { ancestorsOf, isSame, type Process, readEnviron } from '../../system/process.ts';
 import type { Found } from '../../system/process-search.ts';
 import type { SessionMemory } from '../model/memory.ts';
-import type { StartReason } from '../model/snapshot.ts';
-import type { Clock, Subject } from '../model/state.ts';
+import type { StartReason } from '../model/processes.ts';
+import type { Subject } from '../model/state.ts';
 import { startedAt } from './clock.ts';
 import { isPollerArgv } from './poller.ts';
 
@@ -44,7 +45,7 @@ function whatIsStarting({ session, clock, memory, claude, found }: Outage): Star
 }
 
 /** Why a session with no poller is excused. The allowance is for the outage, not the process, or a crash loop would be too. */
-export function excuseOutage(outage: Outage): StartReason | undefined {
+export function findStartReason(outage: Outage): StartReason | undefined {
   const { session, clock, memory, lastRestart } = outage;
   const isOurRestart = lastRestart?.ok && lastRestart.at >= (memory.pollerSeenAt ?? 0);
   if (isOurRestart && clock.now - lastRestart.at < RESTART_GRACE) return 'restart';

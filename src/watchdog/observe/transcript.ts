@@ -5,7 +5,7 @@ import { parseJson, withFile } from '../../system/files.ts';
 import { lenient } from '../../system/lenient.ts';
 import { linesBackwards } from '../../system/tail.ts';
 import { clip } from '../../telegram/text.ts';
-import type { Conversation } from '../model/memory.ts';
+import type { Conversation } from '../model/conversation.ts';
 import { parseResetTime } from './reset-time.ts';
 
 const text = lenient(z.string());

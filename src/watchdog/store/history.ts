@@ -1,45 +1,46 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { FAULT_NAMES } from '../../config/fault-names.ts';
 import { parseJson, readText, writeAtomically } from '../../system/files.ts';
-import type { Episode } from '../incident/decide.ts';
-import { REPAIR_STEPS } from '../model/state.ts';
+import { Episode } from '../model/episode.ts';
+import type { State } from '../model/state.ts';
 
 /** About 15,000 incidents. Past it, the oldest quarter goes. */
 const MOST_BYTES = 4 * 2 ** 20;
-const yes = z.optional(z.boolean());
-const Line = z.object({
-  version: z.literal(1),
-  subject: z.string(),
-  id: z.string(),
-  from: z.number(),
-  to: z.number(),
-  faults: z.array(z.enum(FAULT_NAMES)),
-  detail: z.string(),
-  repairs: z.array(z.object({ step: z.enum(REPAIR_STEPS), ok: yes, byHand: yes })),
-});
+/** A file this large may have been trimmed. */
+const TRIMMED_BYTES = 0.7 * MOST_BYTES;
+const Line = z.object({ ...Episode.shape, version: z.literal(1), to: z.number() });
 
 const fileIn = (stateDir: string): string => join(stateDir, 'mcp-watchdog-history.jsonl');
+const readLines = (file: string): string => readText(file, 4 * MOST_BYTES) ?? '';
 
-export function appendHistory(stateDir: string, episodes: Episode[]): void {
-  if (episodes.length === 0) return;
+/** Moves ended incidents from the state to the file. When that fails, as on a full disk, they stay for the next tick. */
+export function appendHistory(stateDir: string, state: Pick<State, 'ended'>): void {
+  if (state.ended.length === 0) return;
   const file = fileIn(stateDir);
   // The newline goes first, so that a line cut short by a crash cannot spoil the next.
-  appendFileSync(file, episodes.map((episode) => `\n${JSON.stringify({ version: 1, ...episode })}`).join(''), {
-    mode: 0o600,
-  });
+  const lines = state.ended.map((episode) => `\n${JSON.stringify({ version: 1, ...episode })}`);
+  appendFileSync(file, lines.join(''), { mode: 0o600 });
+  state.ended = [];
   if (statSync(file).size <= MOST_BYTES) return;
-  const text = readText(file) ?? '';
+  const text = readLines(file);
   writeAtomically(file, text.slice(text.indexOf('\n', text.length / 4)));
 }
 
-/** Incidents that ended at or after `sinceWall`, oldest first. One that a crash made us write twice comes once. */
-export function readHistory(stateDir: string, sinceWall: number): Episode[] {
-  const episodes = new Map<string, Episode>();
-  for (const line of (readText(fileIn(stateDir)) ?? '').split('\n')) {
-    const episode = line ? parseJson(line, Line) : undefined;
-    if (episode && episode.to >= sinceWall) episodes.set(`${episode.subject} ${episode.id}`, episode);
-  }
-  return [...episodes.values()];
+export interface StoredHistory {
+  /** Oldest first. One that a crash made us write twice comes once. */
+  episodes: Episode[];
+  /** Incidents from before this wall time may have been trimmed away. */
+  completeFrom: number;
+}
+
+/** The incidents that ended at or after `sinceWall`. */
+export function readHistory(stateDir: string, sinceWall: number): StoredHistory {
+  const text = readLines(fileIn(stateDir));
+  const all = text.split('\n').flatMap((line) => (line && parseJson(line, Line)) || []);
+  const recent = new Map(all.filter(({ to }) => to >= sinceWall).map((each) => [`${each.subject} ${each.id}`, each]));
+  return {
+    episodes: [...recent.values()],
+    completeFrom: Buffer.byteLength(text) > TRIMMED_BYTES ? (all[0]?.from ?? 0) : 0,
+  };
 }

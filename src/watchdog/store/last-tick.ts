@@ -1,7 +1,8 @@
+import type { Clock } from '../../system/clock.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { attempt } from '../../system/files.ts';
-import type { Clock, State } from '../model/state.ts';
-import { peekState } from './ledger.ts';
+import type { State } from '../model/state.ts';
+import { peekState } from './store.ts';
 
 const OVERDUE = 3 * MINUTE;
 

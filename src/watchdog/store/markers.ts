@@ -1,9 +1,10 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { FAULT_NAMES } from '../../config/fault-names.ts';
+import { FAULT_NAMES, FAULTS } from '../../config/faults.ts';
+import { type Clock, toSteady, toWall } from '../../system/clock.ts';
 import { attemptJson, listFolder, parseJson, readText, writeAtomically } from '../../system/files.ts';
-import { type Clock, newIncident, type State, subjectOf, toSteady, toWall } from '../model/state.ts';
+import { newIncident, openIncidents, type State, subjectOf } from '../model/state.ts';
 
 const PREFIX = 'mcp-watchdog-alerted-';
 const Marker = z.object({
@@ -29,11 +30,14 @@ function syncPauses(path: string, pauses: State['pauses'], clock: Clock): void {
 export function syncMarkers(stateDir: string, { subjects, clock, pauses }: State): void {
   if (clock) syncPauses(join(stateDir, PAUSES), pauses, clock);
   const leftOver = new Set(markersIn(stateDir));
-  for (const [subject, { incident }] of Object.entries(subjects)) {
-    if (!clock || !incident?.told.length) continue;
+  for (const [subject, record] of Object.entries(subjects)) {
+    const told = openIncidents(record).filter((incident) => incident.told.length > 0);
+    if (!clock || told.length === 0) continue;
     const path = join(stateDir, fileFor(subject));
     leftOver.delete(fileFor(subject));
-    const { told: faults, restarts, since } = incident;
+    const faults = told.flatMap((incident) => incident.told);
+    const restarts = Math.max(...told.map((incident) => incident.restarts));
+    const since = Math.min(...told.map((incident) => incident.since));
     const written = parseJson(readText(path), Marker);
     if (written?.faults.join() === faults.join() && written.restarts === restarts) continue;
     writeAtomically(path, `${JSON.stringify({ version: 1, faults, restarts, since: toWall(clock, since) })}\n`);
@@ -48,13 +52,19 @@ export function restoreFromMarkers(stateDir: string, state: State, clock: Clock)
   for (const name of markersIn(stateDir)) {
     const path = join(stateDir, name);
     const marker = attemptJson(path, Marker);
-    const fault = marker?.faults.at(-1);
-    if (!marker || !fault) continue;
+    if (!marker) continue;
     const { faults, restarts, since } = marker;
     const record = subjectOf(state, name.slice(PREFIX.length).replace(/^@/, '/'), clock);
     const toldAt = Math.min(clock.now, toSteady(clock, statSync(path).mtimeMs));
-    const incident = newIncident(clock, fault, Math.min(clock.now, toSteady(clock, since)), '');
-    record.incident = { ...incident, faults, told: faults, raised: [...faults], toldAt, restarts };
+    for (const fault of faults) {
+      const { topic } = FAULTS[fault];
+      const told = faults.filter((each) => FAULTS[each].topic === topic);
+      const incident = newIncident(clock, fault, Math.min(clock.now, toSteady(clock, since)), '');
+      const alerts = told.map((each) => ({ fault: each }));
+      record.tracks[topic] = {
+        incident: { ...incident, faults: told, told, alerts, toldAt, restarts, rang: true, counted: true },
+      };
+    }
     if (restarts > 0) record.lastRestart = { at: toldAt };
   }
 }

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import { describeError, UserError } from '../../system/errors.ts';
 import { attempt, parseJson, readText, writeAtomically } from '../../system/files.ts';
 import { STATE_VERSION, State } from '../model/state.ts';
+import { migrateState, StateV1 } from './migrate-state.ts';
 
 const Versioned = z.object({ version: z.number() });
 
@@ -31,12 +32,21 @@ function refuseNewer(text: string | undefined, path: string): void {
     );
 }
 
+/** Several times what 1,000 sessions with full outboxes need. */
+const MOST_BYTES = 128 * 2 ** 20;
+
+function parseState(text: string | undefined): State | undefined {
+  const stored = attempt(() => JSON.parse(text ?? ''));
+  const old = stored?.version === 1 ? StateV1.safeParse(stored).data : undefined;
+  return State.safeParse(old ? migrateState(old) : stored).data;
+}
+
 /** `state` is undefined when there is none, or when it is corrupt. */
 export function readState(stateDir: string): { state?: State; isCorrupt: boolean } {
-  const text = readText(stateFile(stateDir));
-  const main = parseJson(text, State);
+  const text = readText(stateFile(stateDir), MOST_BYTES);
+  const main = parseState(text);
   if (!main) refuseNewer(text, stateFile(stateDir));
-  const spare = isSparePrivate() ? parseJson(readText(spareFile(stateDir)), State) : undefined;
+  const spare = isSparePrivate() ? parseState(readText(spareFile(stateDir), MOST_BYTES)) : undefined;
   const state = spare && spare.serial > (main?.serial ?? -1) ? spare : main;
   return { state, isCorrupt: !state && text !== undefined };
 }

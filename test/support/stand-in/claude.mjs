@@ -2,9 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, openSync, readFileSync, readlinkSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasCachedFailure, pluginConnector, SERVER_NAME } from './plugin.mjs';
-import { draw } from './screen.mjs';
-import { attempt, claudeDir, readJson, readOptions, record, statField } from './shared.mjs';
+import { hasCachedFailure, pluginConnector } from './plugin.mjs';
+import { attempt, claudeDir, readOptions, record, statField } from './shared.mjs';
+import { openTerminal } from './terminal.mjs';
 
 // Node refuses claude's flags, so they arrive joined into argv[0], and are split in place for /proc to show.
 const argv = process.argv0.split('\x1f');
@@ -25,7 +25,6 @@ const cacheDir = process.env.XDG_CACHE_HOME ?? join(process.env.HOME, '.cache');
 const logName = `${new Date().toISOString().replace(/[:.]/g, '-')}.jsonl`;
 const mcpLog = join(cacheDir, 'claude-cli-nodejs', slug, 'mcp-logs-plugin-telegram-telegram', logName);
 const connect = pluginConnector(sessionId, mcpLog);
-const view = { history: [], draft: '', dialog: undefined };
 let isStarted = false;
 
 function tmuxAddress() {
@@ -58,40 +57,15 @@ function start() {
   if (!hasCachedFailure() && !readOptions().noPlugin) connect();
 }
 
-/** The screen follows the options and the registry, both of which a test may rewrite. */
 function refresh() {
-  const { dialog, placeholder } = readOptions();
-  if (!isStarted && !dialog) start();
-  const { status, waitingFor } = readJson(registry) ?? {};
-  view.dialog = isStarted ? waitingFor : dialog;
-  if (process.stdout.isTTY) draw({ ...view, placeholder, isBusy: status === 'busy' });
+  if (!isStarted && !readOptions().dialog) start();
+  redraw();
 }
 
 function exit() {
   rmSync(registry, { force: true });
   if (process.stdout.isTTY) attempt(() => writeSync(1, '\x1b[?1049l\x1b[?25h'));
   process.exit(0);
-}
-
-async function submit(text) {
-  record('submit', { text });
-  view.history.push(`❯ ${text}`);
-  if (text === '/exit') exit();
-  const server = text.match(/^\/mcp reconnect (.+)/)?.[1];
-  if (!server || readOptions().ignoresReconnect) return;
-  if (server !== SERVER_NAME) view.history.push(`  ⎿  MCP server "${server}" not found`);
-  else view.history.push(`  ⎿  ${(await connect()) ? 'Reconnected' : 'Failed to reconnect'} to ${server}`);
-  refresh();
-}
-
-function press(key) {
-  // A start-up dialog's default answer is "No, exit".
-  if (!isStarted && key === '\r') exit();
-  if (view.dialog) return;
-  if (key === '\r' && view.draft) submit(view.draft);
-  if ('\r\x03\x15'.includes(key)) view.draft = '';
-  else if (key === '\x7f') view.draft = view.draft.slice(0, -1);
-  else if (key >= ' ') view.draft += key;
 }
 
 if (args.includes('--version')) {
@@ -107,14 +81,7 @@ if (resumed && !existsSync(transcript)) {
   writeSync(2, `No conversation found with session ID: ${resumed}\n`);
   process.exit(1);
 }
-if (process.stdin.isTTY) {
-  process.stdin.setRawMode(true).setEncoding('utf8').on('error', exit);
-  process.stdin.on('data', (keys) => {
-    record('keys', { text: keys });
-    for (const key of keys) press(key);
-    refresh();
-  });
-}
+const redraw = openTerminal({ registry, transcript, connect, start, exit, quit: exit, isStarted: () => isStarted });
 refresh();
 record('launch', launch);
 setInterval(() => {}, 60_000);

@@ -91,6 +91,6 @@ for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, shutDow
 process.stdin.on('close', shutDown).resume();
 setInterval(() => {}, 60_000);
 if (options.pollerDelayMs) await sleep(options.pollerDelayMs);
-takePidFile();
+if (!options.noPidFile) takePidFile();
 tellClaude({ id: 0, result: { serverInfo: { name: 'telegram' } } });
 if (!options.neverPolls) pollForEver();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { renewBudget } from '../../../src/watchdog/incident/repair.ts';
+import { renewBudget } from '../../../src/watchdog/incident/budget.ts';
 import { MINUTE, Timeline, times } from './timeline.ts';
 
 const [OK, DEAD, GONE] = ['HEALTHY', 'PLUGIN_DEAD', 'CLAUDE_DEAD'];

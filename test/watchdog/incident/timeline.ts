@@ -1,7 +1,7 @@
 import { advanceClock } from '../../../src/system/clock.ts';
 import { decide } from '../../../src/watchdog/incident/decide.ts';
+import { markDelivered } from '../../../src/watchdog/incident/outbox.ts';
 import { recordAttempt, recordOutcome } from '../../../src/watchdog/incident/repair.ts';
-import { markDelivered } from '../../../src/watchdog/incident/step.ts';
 import { emptyState, pausedUntil } from '../../../src/watchdog/model/state.ts';
 
 export const SECOND = 1000;

@@ -1,12 +1,13 @@
 import { describeError } from '../../../system/errors.ts';
 import { log } from '../../../system/log.ts';
 import { MESSAGE_LIMIT, splitText } from '../../../telegram/text.ts';
-import { NOBODY_TO_TELL } from '../../incident/lexicon.ts';
-import { markDelivered } from '../../incident/step.ts';
-import { type Notice, pausedUntil } from '../../model/state.ts';
-import { trackError } from '../../store/ledger.ts';
+import { markDelivered } from '../../incident/outbox.ts';
+import type { Notice } from '../../model/notice.ts';
+import { pausedUntil } from '../../model/state.ts';
+import { trackError } from '../../store/store.ts';
 import type { Context } from '../context.ts';
-import { buttonsFor } from './buttons.ts';
+import { composeMessage } from './buttons.ts';
+import { NOBODY_TO_TELL } from './lexicon.ts';
 import { type Route, routeFor } from './routes.ts';
 import { secondRoutes } from './second-route.ts';
 import { sendToTelegram } from './send.ts';
@@ -18,15 +19,15 @@ interface Batch {
 
 const SEPARATOR = '\n\n';
 
-export function deliverable({ ledger: { state, clock } }: Context): Notice[] {
+export function deliverable({ store: { state, clock } }: Context): Notice[] {
   return state.outbox.filter(({ subject }) => !pausedUntil(state, subject, clock.now));
 }
 
 function byDestination(context: Context): Batch[] {
-  const { settings, sessions, ledger } = context;
+  const { settings, sessions, store } = context;
   const batches = new Map<string, Batch>();
   for (const notice of deliverable(context)) {
-    const route = routeFor(notice.subject, settings, sessions, ledger.state);
+    const route = routeFor(notice.subject, settings, sessions, store.state);
     const key = `${route?.chatId} ${route?.topicId}`;
     const batch = batches.get(key) ?? { route, notices: [] };
     if (batch.route && route) batch.route.tokens = [...new Set([...batch.route.tokens, ...route.tokens])];
@@ -53,15 +54,15 @@ function pack(notices: Notice[]): Notice[][] {
 
 /** Answers with the way that accepted it, if any did. */
 async function sendSomehow(context: Context, route: Route | undefined, notices: Notice[]): Promise<string | undefined> {
-  const { settings, ledger, timeLeft } = context;
-  const { state } = ledger;
+  const { settings, store, timeLeft } = context;
+  const { state } = store;
   const [text = ''] = splitText(notices.map((notice) => notice.text).join(SEPARATOR));
   const message = { text, ...(notices.every(({ silent }) => silent) && { disable_notification: true }) };
   const viaTelegram = async (): Promise<void> => {
     if (!route) throw new Error(NOBODY_TO_TELL);
-    await sendToTelegram({ api: settings.telegram_api, state, timeLeft }, route, (token) => ({
+    await sendToTelegram({ api: settings, state, timeLeft }, route, async (token) => ({
       ...message,
-      reply_markup: buttonsFor(context, notices, token),
+      ...(await composeMessage(context, notices, route.chatId, token)),
     }));
   };
   const ways: [string, () => Promise<void>][] = [
@@ -81,7 +82,7 @@ async function sendSomehow(context: Context, route: Route | undefined, notices: 
 
 /** Sends the outbox, one message per chat. What is not accepted stays. `tried` keeps one run from waiting twice for it. */
 export async function deliver(context: Context, tried: Set<number>): Promise<void> {
-  const { ledger } = context;
+  const { store } = context;
   const batches = byDestination(context).filter(({ notices }) => notices.some(({ id }) => !tried.has(id)));
   await Promise.all(
     batches.map(async ({ route, notices }) => {
@@ -89,8 +90,8 @@ export async function deliver(context: Context, tried: Set<number>): Promise<voi
       for (const part of pack(notices)) {
         const way = await sendSomehow(context, route, part);
         if (!way) return;
-        markDelivered(ledger.state, part, ledger.clock.now);
-        ledger.save();
+        markDelivered(store.state, part, store.clock.now);
+        store.save();
         for (const { text } of part) log('notice', `sent to ${way}: ${text.split('\n')[0]}`);
       }
     }),

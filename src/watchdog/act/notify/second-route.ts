@@ -1,18 +1,20 @@
 import { hostname } from 'node:os';
 import type { Settings } from '../../../config/settings.ts';
 import { request } from '../../../system/http.ts';
-import { isSession, type Notice } from '../../model/state.ts';
+import type { Notice } from '../../model/notice.ts';
+import { isSession } from '../../model/state.ts';
 
-async function postJson(url: string, body: unknown, timeoutMs: number, bearer?: string): Promise<void> {
+async function postJson(via: Settings, url: string, body: unknown, timeoutMs: number, bearer?: string): Promise<void> {
   const headers = { 'content-type': 'application/json', ...(bearer && { authorization: `Bearer ${bearer}` }) };
-  const { status } = await request(url, { method: 'POST', headers, body: JSON.stringify(body), timeoutMs });
+  const { status } = await request(url, { via, method: 'POST', headers, body: JSON.stringify(body), timeoutMs });
   if (status >= 300) throw new Error(`HTTP ${status}`);
 }
 
 export type SecondRoute = (text: string, notices: Omit<Notice, 'id'>[], timeoutMs: number) => Promise<void>;
 
 /** The configured ways to reach the owner without Telegram, by name. */
-export function secondRoutes({ ntfy_url, ntfy_token, webhook_url }: Settings): [string, SecondRoute][] {
+export function secondRoutes(settings: Settings): [string, SecondRoute][] {
+  const { ntfy_url, ntfy_token, webhook_url } = settings;
   const routes: [string, SecondRoute][] = [];
   if (ntfy_url) {
     // As JSON to the root address, since ntfy's headers cannot carry all text.
@@ -24,6 +26,7 @@ export function secondRoutes({ ntfy_url, ntfy_token, webhook_url }: Settings): [
       (message, notices, timeoutMs) => {
         const priority = notices.some(({ fault }) => fault) ? 4 : 3;
         return postJson(
+          settings,
           root.href,
           { topic, title: `mcp-watchdog on ${hostname()}`, message, priority },
           timeoutMs,
@@ -41,7 +44,7 @@ export function secondRoutes({ ntfy_url, ntfy_token, webhook_url }: Settings): [
           fault: fault ?? null,
           text,
         }));
-        return postJson(webhook_url, { version: 1, host: hostname(), text, notices }, timeoutMs);
+        return postJson(settings, webhook_url, { version: 1, host: hostname(), text, notices }, timeoutMs);
       },
     ]);
   }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readClock } from '../../../system/clock.ts';
 import { SECOND } from '../../../system/duration.ts';
 import { log } from '../../../system/log.ts';
-import { botId, call, type Params } from '../../../telegram/client.ts';
+import { type Api, botId, call, type Params } from '../../../telegram/client.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../../../telegram/errors.ts';
 import { topicParams } from '../../../telegram/text.ts';
 import type { State } from '../../model/state.ts';
@@ -11,7 +11,7 @@ import type { Route } from './routes.ts';
 export type Message = Pick<Params<'sendMessage'>, 'text' | 'disable_notification' | 'reply_markup'>;
 
 export interface Sender {
-  api: string;
+  api: Api;
   state: State;
   /** Milliseconds that may still be spent. */
   timeLeft(): number;
@@ -53,14 +53,18 @@ async function sendWith(sender: Sender, token: string, route: Route, message: Me
 }
 
 /** Resolves once Telegram has accepted it. One bot's trouble must not silence the others. */
-export async function sendToTelegram(sender: Sender, route: Route, message: (token: string) => Message): Promise<void> {
+export async function sendToTelegram(
+  sender: Sender,
+  route: Route,
+  message: (token: string) => Message | Promise<Message>,
+): Promise<void> {
   const { state } = sender;
   const rank = (token: string): number => state.unansweredBots.indexOf(botId(token));
   const failures: unknown[] = [];
   let setbacks = 0;
   for (const token of route.tokens.toSorted((a, b) => rank(a) - rank(b))) {
     try {
-      await sendWith(sender, token, route, message(token));
+      await sendWith(sender, token, route, await message(token));
       state.unansweredBots = state.unansweredBots.filter((id) => id !== botId(token));
       return;
     } catch (error) {

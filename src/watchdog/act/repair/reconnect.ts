@@ -1,18 +1,21 @@
 import { SECOND } from '../../../system/duration.ts';
 import { attempt } from '../../../system/files.ts';
 import { findAlive, isSame, isStopped, socketInodes } from '../../../system/process.ts';
+import { failure, type Result } from '../../../system/result.ts';
 import { killProcess } from '../../../system/signal.ts';
 import { readSockets } from '../../../system/sockets.ts';
 import { until } from '../../../system/wait.ts';
 import { type Pane, readPane, tmux } from '../../../terminal/pane.ts';
 import { readInputLine } from '../../../terminal/screen.ts';
-import { REPAIR_PROBLEMS as PROBLEMS } from '../../incident/lexicon.ts';
-import type { Claude, Snapshot } from '../../model/snapshot.ts';
+import type { Claude } from '../../model/processes.ts';
+import type { Obstacle } from '../../model/repair.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import { claudeAbove } from '../../observe/claude.ts';
 import { findPoller } from '../../observe/poller.ts';
 import { isParked } from '../../observe/polling.ts';
 import type { Context } from '../context.ts';
-import { attemptRepair, type FreshLook, lookAgain } from './attempt.ts';
+import { observeAgain } from './attempt.ts';
+import { REPAIR_PROBLEMS as PROBLEMS } from './reconnect-lexicon.ts';
 
 export const RECONNECT_TIME = 12 * SECOND;
 
@@ -39,7 +42,7 @@ function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude)
 }
 
 /** Types the command, and Enter only once the screen shows exactly that. Answers with the problem, if there was one. */
-async function reconnect(seen: Snapshot, claude: Claude, pane: Pane, server: string): Promise<string | undefined> {
+async function typeReconnect(seen: Snapshot, claude: Claude, pane: Pane, server: string): Promise<string | undefined> {
   const command = `/mcp reconnect ${server}`;
   const isTyped = async (): Promise<boolean> => readInputLine((await readPane(claude))?.screen ?? '') === command;
   await tmux(pane, 'send-keys', '-l', command);
@@ -53,19 +56,20 @@ async function reconnect(seen: Snapshot, claude: Claude, pane: Pane, server: str
   return isPolling ? undefined : PROBLEMS.noPoller;
 }
 
-/** Answers with why it was not tried or did not work. */
-export async function tryReconnect(
-  context: Context,
-  { seen, launch, claude }: FreshLook,
-  byHand?: boolean,
-): Promise<string | undefined> {
-  if (!claude || !launch) return PROBLEMS.noPane;
+export async function reconnectObstacle({ claude, launch }: Snapshot): Promise<Obstacle | undefined> {
+  const pane = claude && launch ? await paneForTyping(claude) : PROBLEMS.noPane;
+  if (typeof pane !== 'string') return undefined;
+  return { kind: pane === PROBLEMS.typing || pane === PROBLEMS.dialog ? 'in-use' : 'impossible', reason: pane };
+}
+
+export async function reconnect(context: Context, seen: Snapshot): Promise<Result> {
+  const { claude } = seen;
+  if (!claude) return failure(PROBLEMS.noPane);
   const pane = await paneForTyping(claude);
-  if (typeof pane === 'string') return pane;
-  return attemptRepair(context, seen.session.name, { step: 'reconnect', byHand }, async () => {
-    const problem = await reconnect(seen, claude, pane, launch.server);
-    if (problem || claude.channelSkipped !== undefined) return problem;
-    const after = await lookAgain(context, seen.session.name);
-    return after.claude?.channelSkipped === undefined ? undefined : PROBLEMS.skipped;
-  });
+  const problem = typeof pane === 'string' ? pane : await typeReconnect(seen, claude, pane, claude.server);
+  if (problem) return failure(problem);
+  const isSkipped =
+    claude.channelSkipped === undefined &&
+    (await observeAgain(context, seen.session.name)).claude?.channelSkipped !== undefined;
+  return isSkipped ? failure(PROBLEMS.skipped) : { ok: true };
 }

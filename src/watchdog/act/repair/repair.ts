@@ -1,71 +1,70 @@
 import { SECOND } from '../../../system/duration.ts';
 import type { Process } from '../../../system/process.ts';
+import { failure, type Result } from '../../../system/result.ts';
 import { killProcess } from '../../../system/signal.ts';
-import { isAttended } from '../../../terminal/pane.ts';
+import { diagnose } from '../../diagnose/diagnose.ts';
 import type { Decision } from '../../incident/decide.ts';
-import { notReconnected } from '../../incident/lexicon.ts';
-import { explainPlan, type Plan, planRepair } from '../../incident/repair.ts';
-import { note, postOnce } from '../../incident/step.ts';
+import type { RepairStep } from '../../model/repair.ts';
+import { isSession, linkIncident } from '../../model/state.ts';
 import { isFaulty } from '../../model/verdict.ts';
+import type { Observation } from '../../observe/observe.ts';
 import { withDeadStdin } from '../../observe/strays.ts';
 import type { Context } from '../context.ts';
-import { attemptRepair, type FreshLook, inStep, lookAgain } from './attempt.ts';
-import { RECONNECT_TIME, tryReconnect } from './reconnect.ts';
-import { restart, TELLING_TIME } from './restart.ts';
+import { attemptRepair, observeAgain } from './attempt.ts';
+import { giveWay } from './give-way.ts';
+import { findObstacles } from './obstacles.ts';
+import { RECONNECT_TIME, reconnect } from './reconnect.ts';
+import { restart } from './restart.ts';
 
 /** Starting many claudes at once could starve them all. */
 const AT_ONCE = 4;
-const LOOKING_TIME = 10 * SECOND;
+/** With time to tell the owner how it went. */
+const TIME_NEEDED = RECONNECT_TIME + 3 * SECOND;
 
-/** The tick's plan may be seconds old, and it did not ask tmux whether somebody is at the keyboard. */
-async function planAgain(
+async function killStrays(strays: Process[]): Promise<Result> {
+  const survivors = withDeadStdin(strays).filter((stray) => !killProcess(stray));
+  return survivors.length > 0
+    ? failure(`could not kill pid ${survivors.map(({ pid }) => pid).join(', ')}`)
+    : { ok: true };
+}
+
+/** Returns whether the repair was attempted. */
+async function repairSession(
   context: Context,
-  name: string,
-  mayReconnect: boolean,
-): Promise<{ look: FreshLook; plan: Plan }> {
-  const look = await lookAgain(context, name);
-  const { verdict, launch, seen, claude } = look;
-  if (isFaulty(verdict) && launch?.pane && (await isAttended(launch.pane))) verdict.hindrance = { kind: 'typing' };
-  return inStep(context, name, (step) => {
-    const plan = planRepair(step, verdict, seen.session.settings.action, mayReconnect && claude !== undefined);
-    explainPlan(step, plan, verdict);
-    return { look, plan };
-  });
+  subject: string,
+  step: RepairStep,
+  { snapshots }: Observation,
+): Promise<boolean> {
+  const planned = snapshots.find(({ session }) => session.name === subject);
+  // A reconnect checks the pane as it types. The others end processes, so the fault must still be there just before.
+  const seen = step === 'reconnect' && planned ? planned : await observeAgain(context, subject);
+  if (seen !== planned) {
+    const verdict = diagnose(seen);
+    const isSameFault = isFaulty(verdict) && verdict.state === linkIncident(context.store.state, subject)?.fault;
+    if (!isSameFault || verdict.incurable || (await findObstacles(seen, verdict.state))[step]) return false;
+  }
+  const act = {
+    reconnect: () => reconnect(context, seen),
+    restart: () => restart(context, seen),
+    kill: () => giveWay(seen),
+  };
+  await attemptRepair(context, { subject, step }, act[step]);
+  return true;
 }
 
-async function repairSession(context: Context, name: string): Promise<void> {
-  if (context.timeLeft() < LOOKING_TIME) return;
-  const first = await planAgain(context, name, true);
-  if (first.plan.do === 'restart') await restart(context, first.look);
-  if (first.plan.do !== 'reconnect' || context.timeLeft() < RECONNECT_TIME + TELLING_TIME) return;
-
-  const problem = await tryReconnect(context, first.look);
-  if (!problem || context.timeLeft() < LOOKING_TIME) return;
-  const { look, plan } = await planAgain(context, name, false);
-  inStep(context, name, (step) => {
-    // A restart, or word of why there is none, says enough to the owner.
-    const isSaid = plan.do !== undefined || plan.because === 'hindered';
-    if (isSaid || postOnce(step, 'not-reconnected', { text: notReconnected(step, problem) })) {
-      note(step, 'warning', `not reconnected: ${problem}`);
-    }
-  });
-  if (plan.do === 'restart') await restart(context, look);
-}
-
-function killStrays(context: Context, subject: string, strays: Process[]): Promise<unknown> {
-  return attemptRepair(context, subject, { step: 'kill' }, async () => {
-    const survivors = withDeadStdin(strays).filter((stray) => !killProcess(stray));
-    return survivors.length > 0 ? `could not kill pid ${survivors.map(({ pid }) => pid).join(', ')}` : undefined;
-  });
-}
-
-/** What there is no time for stays due, and the next tick does it. */
-export async function runRepairs(context: Context, repairs: Decision['repairs'], strays: Process[]): Promise<void> {
+/** Returns whether any was attempted. What there is no time for stays due, and the next tick does it. */
+export async function runRepairs(context: Context, repairs: Decision['repairs'], seen: Observation): Promise<boolean> {
   const waiting = repairs.values();
+  let hasRepaired = false;
   const work = async (): Promise<void> => {
     for (const { subject, step } of waiting) {
-      await (step === 'kill' ? killStrays(context, subject, strays) : repairSession(context, subject));
+      if (context.timeLeft() < TIME_NEEDED) return;
+      const attempt = isSession(subject)
+        ? repairSession(context, subject, step, seen)
+        : attemptRepair(context, { subject, step }, () => killStrays(seen.host.strays));
+      if (await attempt) hasRepaired = true;
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return hasRepaired;
 }

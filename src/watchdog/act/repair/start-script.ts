@@ -10,8 +10,8 @@ import type { ProcessId } from '../../../system/process.ts';
 import { shellQuote } from '../../../system/quote.ts';
 import { hasUserManager, ownService, runTransient } from '../../../system/systemd.ts';
 import { countdown } from '../../../system/wait.ts';
-import { REPAIR_PROBLEMS } from '../../incident/lexicon.ts';
-import type { Launch } from '../../store/launches.ts';
+import type { Launch } from '../../model/launch.ts';
+import { REPAIR_PROBLEMS } from './restart-lexicon.ts';
 
 export interface Start {
   session: Session;

@@ -5,12 +5,12 @@ import { MINUTE } from '../../../system/duration.ts';
 import { attempt, listFolder, writeIfChanged } from '../../../system/files.ts';
 import { isWatchdogService } from '../../../system/systemd.ts';
 import { topicParams } from '../../../telegram/text.ts';
-import { watchdogBack } from '../../incident/lexicon.ts';
-import { post } from '../../incident/step.ts';
+import { post } from '../../incident/outbox.ts';
 import { WATCHDOG } from '../../model/state.ts';
 import { SPARE_DIR } from '../../store/state-file.ts';
 import type { Context } from '../context.ts';
 import { routeFor } from '../notify/routes.ts';
+import { watchdogBack } from './lexicon.ts';
 
 // The other half is systemd/mcp-watchdog-guard.service, which has only sh and curl. It sends with this file, then
 // leaves guard-alerted-<cause>, which it touches on each later failure. All markers are empty, for a full disk.
@@ -18,9 +18,9 @@ export const GUARD_CREDENTIALS = 'guard.curlrc';
 
 const FLAPPING = { returns: 2, within: 30 * MINUTE, calm: 10 * MINUTE };
 
-export function refreshGuardCredentials({ settings, sessions, ledger }: Context): void {
-  const route = routeFor(WATCHDOG, settings, sessions, ledger.state);
-  const doubted = sessions.filter(({ name }) => ledger.state.memory.sessions[name]?.doubted).map(({ token }) => token);
+export function refreshGuardCredentials({ settings, sessions, store }: Context): void {
+  const route = routeFor(WATCHDOG, settings, sessions, store.state);
+  const doubted = sessions.filter(({ name }) => store.state.memory.sessions[name]?.doubted).map(({ token }) => token);
   const token = route?.tokens.find((each) => !doubted.includes(each)) ?? route?.tokens[0];
   if (!route || !token) return;
   const fields = Object.entries({ chat_id: route.chatId, ...topicParams(route.topicId) });
@@ -32,7 +32,7 @@ export function refreshGuardCredentials({ settings, sessions, ledger }: Context)
     ['noproxy', settings.no_proxy],
   ];
   const lines = options.flatMap(([name, value]) => (value ? `${name} = ${JSON.stringify(value)}\n` : []));
-  writeIfChanged(join(ledger.dir, GUARD_CREDENTIALS), `# mcp-watchdog guard credentials, format 1\n${lines.join('')}`);
+  writeIfChanged(join(store.dir, GUARD_CREDENTIALS), `# mcp-watchdog guard credentials, format 1\n${lines.join('')}`);
 }
 
 /** Re-arms the guard, and says whether it had alerted. A cause that keeps coming back must first stay away a while. */
@@ -56,10 +56,10 @@ export function rearmGuard(folder: string, wall: number): boolean {
 }
 
 /** Follows the guard's alert with word that the watchdog runs again. A tick run by hand is no proof of that. */
-export function announceReturn({ ledger }: Context): void {
+export function announceReturn({ store }: Context): void {
   if (!isWatchdogService()) return;
-  const folders = [ledger.dir, SPARE_DIR];
-  if (folders.filter((folder) => attempt(() => rearmGuard(folder, ledger.clock.wall))).length === 0) return;
-  post(ledger.state, { subject: WATCHDOG, text: watchdogBack(hostname()) });
-  ledger.save();
+  const folders = [store.dir, SPARE_DIR];
+  if (folders.filter((folder) => attempt(() => rearmGuard(folder, store.clock.wall))).length === 0) return;
+  post(store.state, { subject: WATCHDOG, kind: 'recovery', text: watchdogBack(hostname()) });
+  store.save();
 }

@@ -1,7 +1,7 @@
-import { HOST_FAULTS } from '../../../config/fault-names.ts';
+import { FAULTS, faultsOf } from '../../../config/faults.ts';
 import { writeAtomically } from '../../../system/files.ts';
-import { recentRestarts } from '../../incident/repair.ts';
-import { hostSubject, isSession, pausedUntil, type Subject } from '../../model/state.ts';
+import { recentRestarts } from '../../incident/budget.ts';
+import { hostSubject, isSession, openIncidents, pausedUntil, type Subject } from '../../model/state.ts';
 import type { Context } from '../context.ts';
 import { deliverable } from '../notify/deliver.ts';
 
@@ -20,16 +20,16 @@ function gauge(name: string, help: string, samples: Sample[]): string {
 export function writeMetrics(context: Context): void {
   const {
     settings,
-    ledger: { state, clock },
+    store: { state, clock },
   } = context;
   if (!settings.metrics_file) return;
   const subjects = Object.entries(state.subjects);
   const sessions = subjects.filter(([name]) => isSession(name));
   const each = (value: (record: Subject, name: string) => Sample[1]): Sample[] =>
     sessions.map(([session, record]) => [{ session }, value(record, session)]);
-  const hostFaults = HOST_FAULTS.flatMap((fault): Sample[] => {
+  const hostFaults = faultsOf('host').flatMap((fault): Sample[] => {
     const record = state.subjects[hostSubject(fault)];
-    return record ? [[{ fault }, record.incident !== undefined]] : [];
+    return record ? [[{ fault }, openIncidents(record).length > 0]] : [];
   });
   const text = [
     gauge('last_tick_timestamp_seconds', 'When the last tick ran.', [[{}, Math.round(clock.wall / 1000)]]),
@@ -38,7 +38,7 @@ export function writeMetrics(context: Context): void {
     gauge(
       'session_up',
       '0 while the session has a confirmed fault.',
-      each(({ incident }) => !incident),
+      each((record) => openIncidents(record).every(({ fault }) => FAULTS[fault].silent)),
     ),
     gauge(
       'session_state',
@@ -47,9 +47,9 @@ export function writeMetrics(context: Context): void {
     ),
     gauge(
       'session_fault',
-      'The confirmed fault.',
-      sessions.flatMap(([session, { incident }]): Sample[] =>
-        incident ? [[{ session, fault: incident.fault }, 1]] : [],
+      'Each confirmed fault.',
+      sessions.flatMap(([session, record]) =>
+        openIncidents(record).map(({ fault }): Sample => [{ session, fault }, 1]),
       ),
     ),
     gauge(
@@ -60,12 +60,12 @@ export function writeMetrics(context: Context): void {
     gauge(
       'session_recent_restarts',
       'Automatic restarts in the last 2 hours.',
-      each((record) => recentRestarts({ record, clock }).length),
+      each((record) => recentRestarts(record, clock).length),
     ),
     gauge(
       'session_gave_up',
       '1 when the restart budget is spent.',
-      each(({ incident }) => incident?.gaveUp ?? false),
+      each(({ tracks }) => tracks.link?.incident?.gaveUp ?? false),
     ),
     gauge('host_fault', '1 while the host has this confirmed fault.', hostFaults),
   ].join('');

@@ -18,13 +18,17 @@ function pingAddress(configured: string, problem: string | undefined): string {
 }
 
 /** Tells a dead man's switch that the tick ran, and whether it could do its job. */
-export async function ping({ settings, ledger, timeLeft }: Context, problem: string | undefined): Promise<void> {
-  const { state, clock } = ledger;
+export async function ping({ settings, store, timeLeft }: Context, problem: string | undefined): Promise<void> {
+  const { state, clock } = store;
   state.recentPings = state.recentPings.filter((at) => clock.now - at < MINUTE);
   if (!settings.ping_url || state.recentPings.length >= MOST_PER_MINUTE) return;
   state.recentPings.push(clock.now);
   const timeoutMs = Math.max(500, Math.min(5000, timeLeft()));
-  const { status, body } = await request(pingAddress(settings.ping_url, problem), { method: 'GET', timeoutMs });
+  const { status, body } = await request(pingAddress(settings.ping_url, problem), {
+    via: settings,
+    method: 'GET',
+    timeoutMs,
+  });
   const softFailure = /^OK \((.*)\)/.exec(body)?.[1];
   if (status >= 300 || softFailure) throw new Error(softFailure ?? `HTTP ${status}`);
 }

@@ -1,6 +1,6 @@
 import { noSessionsFound } from '../../../config/sessions.ts';
 import { isWatchdogService } from '../../../system/systemd.ts';
-import { trackError, tracked } from '../../store/ledger.ts';
+import { trackError, tracked } from '../../store/store.ts';
 import type { Context } from '../context.ts';
 import { deliverable } from '../notify/deliver.ts';
 import { refreshGuardCredentials } from './guard.ts';
@@ -10,8 +10,8 @@ import { armWakers } from './waker.ts';
 
 /** Serves those who watch the watchdog. None of it can fail a tick. */
 export async function report(context: Context): Promise<void> {
-  const { settings, sessions, ledger } = context;
-  const { state } = ledger;
+  const { settings, sessions, store } = context;
+  const { state } = store;
   const nothingWatched = sessions.length === 0 ? noSessionsFound(settings) : undefined;
   trackError(state, 'sessions', nothingWatched);
   if (isWatchdogService()) {

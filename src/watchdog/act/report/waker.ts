@@ -17,14 +17,14 @@ function waitThenTouch(pid: number, pidFile: string, wakeFile: string): string[]
 }
 
 /** kill -9 changes no file, so each poller gets a tiny transient unit that waits for its exit and then touches one. */
-export async function armWakers({ sessions, ledger, timeLeft }: Context): Promise<void> {
+export async function armWakers({ sessions, store, timeLeft }: Context): Promise<void> {
   if (!hasUserManager()) return;
   for (const { name, dir } of sessions) {
-    const poller = ledger.state.memory.sessions[name]?.poller;
+    const poller = store.state.memory.sessions[name]?.poller;
     if (!poller || timeLeft() < 3000 || !findAlive(poller)) continue;
     const unit = `mcp-watchdog-wake-${poller.pid}-${poller.start}`;
     if (isTransientLoaded(unit)) continue;
-    const command = waitThenTouch(poller.pid, join(dir, 'bot.pid'), join(ledger.dir, WAKE_FILE));
+    const command = waitThenTouch(poller.pid, join(dir, 'bot.pid'), join(store.dir, WAKE_FILE));
     const options = ['--description=mcp-watchdog waits for a poller to exit', '--property=LogLevelMax=notice'];
     const { ok, stderr } = await runTransient(unit, options, command, 2000);
     if (!ok) throw new Error(stderr.replaceAll(unit, 'the unit'));

@@ -1,16 +1,16 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { readClock } from '../../system/clock.ts';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Clock, readClock } from '../../system/clock.ts';
 import { describeError, UserError } from '../../system/errors.ts';
 import { attempt, listFolder } from '../../system/files.ts';
 import { waitForLock } from '../../system/lock.ts';
 import { log } from '../../system/log.ts';
-import { type Clock, emptyState, type State } from '../model/state.ts';
+import { emptyState, type State } from '../model/state.ts';
 import { restoreFromMarkers, syncMarkers } from './markers.ts';
 import { keepCorruptState, readState, writeState } from './state-file.ts';
 
 /** The state, open for changing. */
-export interface Ledger {
+export interface Store {
   dir: string;
   state: State;
   /** When it was opened. */
@@ -46,7 +46,7 @@ export async function tracked(state: State, source: string, work: () => unknown)
   }
 }
 
-function save({ dir, state }: Ledger): void {
+function save({ dir, state }: Store): void {
   const problem = writeState(dir, state);
   if (state.errors.state !== problem) {
     trackError(state, 'state', problem);
@@ -62,8 +62,20 @@ function removeHalfWritten(dir: string): void {
   }
 }
 
+/** Files that root wrote in a user's folder would lock that user's own ticks out. */
+function refuseRootInUserFolder(dir: string): void {
+  const stats = statSync(dir, { throwIfNoEntry: false });
+  if (!stats) refuseRootInUserFolder(dirname(dir));
+  else if (process.geteuid?.() === 0 && stats.uid !== 0) {
+    throw new UserError(
+      `${dir} belongs to another user, whose ticks could not use what root writes there. Run this as that user: sudo -iu '#${stats.uid}'`,
+    );
+  }
+}
+
 /** Runs `work` as the only writer. Throws Busy when another has not finished in `waitMs`. */
-export async function withLedger<T>(dir: string, waitMs: number, work: (ledger: Ledger) => T | Promise<T>): Promise<T> {
+export async function withStore<T>(dir: string, waitMs: number, work: (store: Store) => T | Promise<T>): Promise<T> {
+  refuseRootInUserFolder(dir);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const unlock = await waitForLock(dir, 'state', waitMs);
   if (!unlock) throw new Busy('Another mcp-watchdog is still at work on the state. Try again in a moment.');
@@ -74,12 +86,12 @@ export async function withLedger<T>(dir: string, waitMs: number, work: (ledger: 
       log('warning', `the state file was corrupt and is kept as ${keepCorruptState(dir)}; going on from the markers`);
     let saved = '';
     const saveIfChanged = (): void => {
-      if (JSON.stringify(ledger.state) === saved) return;
-      save(ledger);
-      saved = JSON.stringify(ledger.state);
+      if (JSON.stringify(store.state) === saved) return;
+      save(store);
+      saved = JSON.stringify(store.state);
     };
-    const ledger: Ledger = { dir, state, clock, save: saveIfChanged };
-    return await work(ledger);
+    const store: Store = { dir, state, clock, save: saveIfChanged };
+    return await work(store);
   } finally {
     unlock();
   }

@@ -1,0 +1,1 @@
+export const watchdogBack = (host: string): string => `✅ mcp-watchdog is back: it is running again on ${host}`;

@@ -1,0 +1,33 @@
+import type { Fault } from '../../config/faults.ts';
+import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
+import type { Finding, Verdict } from '../model/verdict.ts';
+import * as say from './lexicon/general.ts';
+
+const PAGE_BYTES = 4096;
+
+export function diagnoseHost(
+  { telegram, strays, memory }: HostSnapshot,
+  snapshots: Snapshot[],
+): Partial<Record<Fault, Verdict>> {
+  const verdict = (state: Fault, finding: Finding | false | undefined): Verdict =>
+    finding ? { ...finding, state } : { state: 'HEALTHY', detail: '' };
+  const largest = (): { name: string; bytes: number }[] =>
+    [
+      ...snapshots.map(({ session, claude, poller }) => ({
+        name: session.name,
+        pages: (claude?.rssPages ?? 0) + (poller?.rssPages ?? 0),
+      })),
+      ...strays.map(({ pid, rssPages }) => ({ name: say.strayName(pid), pages: rssPages })),
+    ]
+      .filter(({ pages }) => pages > 0)
+      .sort((a, b) => b.pages - a.pages)
+      .slice(0, 5)
+      .map(({ name, pages }) => ({ name, bytes: pages * PAGE_BYTES }));
+  return {
+    TELEGRAM_DOWN: verdict('TELEGRAM_DOWN', telegram?.down && say.telegramDown(telegram.reason)),
+    STRAY_POLLERS: verdict('STRAY_POLLERS', strays.length > 0 && say.strayPollers(strays.map(({ pid }) => pid))),
+    LOW_MEMORY: memory
+      ? verdict('LOW_MEMORY', memory.isLow && say.lowMemory(memory.availablePercent, largest()))
+      : { state: 'UNKNOWN', detail: say.lookFailed('/proc/meminfo'), expected: true },
+  };
+}

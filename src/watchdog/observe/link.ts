@@ -1,0 +1,40 @@
+import type { Session } from '../../config/sessions.ts';
+import type { Clock } from '../../system/clock.ts';
+import { type Process, socketInode } from '../../system/process.ts';
+import type { SocketTable } from '../../system/sockets.ts';
+import type { SessionMemory } from '../model/memory.ts';
+import type { Poller } from '../model/processes.ts';
+import { startedAt } from './clock.ts';
+import { followPolling } from './polling.ts';
+
+interface PollerSockets {
+  session: Session;
+  poller: Process;
+  /** It is not the poller of the last look. */
+  isNew: boolean;
+  isOfficial: boolean;
+  inodes?: number[];
+  sockets: SocketTable | string;
+}
+
+/** Judges a poller's traffic from its sockets, and updates the session's memory in place. */
+export function observeLink(
+  { session, poller, isNew, isOfficial, inodes, sockets }: PollerSockets,
+  memory: SessionMemory,
+  clock: Clock,
+): Pick<Poller, 'link' | 'whyNoLink'> {
+  if (isNew) memory.polling = undefined;
+  if (!inodes) return { whyNoLink: `may not read /proc/${poller.pid}/fd` };
+  if (typeof sockets === 'string') return { whyNoLink: sockets };
+
+  const { memory: polling, link } = followPolling(memory.polling, {
+    sockets: inodes.flatMap((inode) => sockets.tcp.get(inode) ?? []),
+    now: clock.now,
+    pollerStartedAt: startedAt(poller, clock),
+    mustPoll: isOfficial,
+    silenceLimit: session.settings.poll_silence,
+  });
+  memory.polling = polling;
+  const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);
+  return { link: { ...link, outputUnread } };
+}
