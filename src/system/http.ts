@@ -1,4 +1,6 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import type { Dispatcher } from 'undici';
+import { describeError, errorCode, UserError } from './errors.ts';
 
 /** Used where HTTPS_PROXY and NO_PROXY are unset, as they are in a unit. */
 export interface ProxySettings {
@@ -21,6 +23,19 @@ export interface HttpResponse {
   headerBytes: number;
 }
 
+/** The request got no answer. Any other error of `request` means that this program could not make it. */
+export class NetworkError extends Error {
+  constructor(
+    cause: unknown,
+    readonly mayHaveArrived: boolean,
+  ) {
+    super(describeError(cause));
+  }
+}
+
+const NEVER_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|E(NET|HOST)UNREACH|UND_ERR_CONNECT_TIMEOUT|\w*(CERT|TLS|SSL|SIGNATURE)\w*)$/;
+
 type Undici = typeof import('undici');
 const clients = new Map<string, Promise<{ undici: Undici; dispatcher: Dispatcher }>>();
 
@@ -40,7 +55,7 @@ export async function request(url: string, { via, timeoutMs, signal, ...options 
   const client = clients.get(key) ?? loadClient(via);
   clients.set(key, client);
   const { undici, dispatcher } = await client;
-  signal?.throwIfAborted();
+  if (signal?.aborted) throw new NetworkError(signal.reason, false);
   const controller = new AbortController();
   const cancel = (): void => controller.abort(signal?.reason);
   const timer = setTimeout(
@@ -50,8 +65,12 @@ export async function request(url: string, { via, timeoutMs, signal, ...options 
   signal?.addEventListener('abort', cancel);
 
   const exchange = async (): Promise<HttpResponse> => {
+    // undici ignores a user and password in the address.
+    const { username, password } = new URL(url);
+    const basic = (username || password) && Buffer.from(unescapeUrl(`${username}:${password}`)).toString('base64');
     const { statusCode, headers, body } = await undici.request(url, {
       ...options,
+      headers: { ...(basic && { authorization: `Basic ${basic}` }), ...options.headers },
       dispatcher,
       signal: controller.signal,
     });
@@ -64,6 +83,11 @@ export async function request(url: string, { via, timeoutMs, signal, ...options 
   );
   try {
     return await Promise.race([exchange(), aborted]);
+  } catch (error) {
+    // undici's parser is WebAssembly, which cannot start under a limit on the address space.
+    if (/WebAssembly/.test(describeError(error)))
+      throw new UserError(`The HTTP client cannot start: ${describeError(error)}`);
+    throw new NetworkError(error, !NEVER_CONNECTED.test(errorCode(error) ?? ''));
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', cancel);

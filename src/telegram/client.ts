@@ -2,7 +2,7 @@ import type { ApiMethods } from '@grammyjs/types';
 import * as z from 'zod/mini';
 import { describeError } from '../system/errors.ts';
 import { parseJson } from '../system/files.ts';
-import { type ProxySettings, request } from '../system/http.ts';
+import { NetworkError, type ProxySettings, request } from '../system/http.ts';
 import { TelegramRefusal, TelegramUnreachable } from './errors.ts';
 
 type Methods = ApiMethods<never>;
@@ -26,6 +26,9 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+/** The gateway passed the request on, and gave up waiting for the answer. */
+const GATEWAY_TIMEOUT = 504;
+
 const Envelope = z.object({
   ok: z.boolean(),
   result: z.optional(z.unknown()),
@@ -46,7 +49,7 @@ export async function exchange<M extends Method>(
   params?: Params<M>,
   { timeoutMs = 10_000, signal }: CallOptions = {},
 ): Promise<{ result: MethodResult<M>; headerBytes: number }> {
-  const hideToken = (text: string): string => text.replaceAll(bot.token, '[token]');
+  const hideToken = (text: string): string => text.replaceAll(bot.token, '[secret]');
   const { status, body, headerBytes } = await request(`${bot.api.telegram_api}/bot${bot.token}/${method}`, {
     via: bot.api,
     method: 'POST',
@@ -55,16 +58,18 @@ export async function exchange<M extends Method>(
     timeoutMs,
     signal,
   }).catch((error: unknown) => {
-    throw new TelegramUnreachable(hideToken(describeError(error)));
+    if (!(error instanceof NetworkError)) throw error;
+    throw new TelegramUnreachable(hideToken(describeError(error)), error.mayHaveArrived);
   });
 
   const answer = parseJson(body, Envelope);
-  if (!answer) throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status);
+  if (!answer)
+    throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status === GATEWAY_TIMEOUT);
   if (answer.ok) return { result: answer.result as MethodResult<M>, headerBytes };
 
   const code = answer.error_code ?? status;
   const description = hideToken(answer.description ?? '');
-  if (code >= 500) throw new TelegramUnreachable(`HTTP ${code} ${description}`, code);
+  if (code >= 500) throw new TelegramUnreachable(`HTTP ${code} ${description}`, code === GATEWAY_TIMEOUT);
   const { retry_after, migrate_to_chat_id } = answer.parameters ?? {};
   throw new TelegramRefusal(
     code,

@@ -27,7 +27,8 @@ export class TelegramUnreachable extends Error {
 
   constructor(
     message: string,
-    readonly status?: number,
+    /** The call may have taken effect, with only its answer lost. */
+    readonly mayHaveArrived = false,
   ) {
     super(message);
   }

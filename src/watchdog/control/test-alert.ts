@@ -34,7 +34,7 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
   }
 
   const sender = { api: settings, state, timeLeft: countdown(30_000) };
-  const outcome = async (destination: string, sending: Promise<void>): Promise<TestResult> => ({
+  const outcome = async (destination: string, sending: Promise<unknown>): Promise<TestResult> => ({
     destination,
     problem: await sending.then(() => undefined, describeError),
   });

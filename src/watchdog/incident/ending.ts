@@ -30,7 +30,7 @@ function tellLostMessages(open: OpenCase, { backlog }: Healthy): void {
   const quoted = lost.slice(0, MOST_QUOTED);
   for (const replyTo of quoted) {
     const more = replyTo === quoted.at(-1) ? lost.length - quoted.length : 0;
-    post(open.state, { subject: open.subject, kind: 'warning', text: say.messageLost(open, more), replyTo });
+    post(open.state, { subject: open.subject, kind: 'warning', ...say.messageLost(open, replyTo, more), replyTo });
   }
 }
 

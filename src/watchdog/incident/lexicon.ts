@@ -6,7 +6,7 @@ import { joined, plural } from '../../system/words.ts';
 import type { Notice } from '../model/notice.ts';
 import type { Plan } from '../model/repair.ts';
 import { type Incident, isSession, type Repair } from '../model/state.ts';
-import type { Backlog, Faulty, Healthy, Stopped } from '../model/verdict.ts';
+import type { Backlog, Faulty, Healthy, MessageRef, Stopped } from '../model/verdict.ts';
 
 /** Who a notice is about, where and when. */
 export interface Scene {
@@ -160,8 +160,14 @@ export function missed(scene: Scene, incident: Incident, verdict: Healthy): stri
   return lines(heading, `What it was: ${incident.detail}`, summary(scene, incident, verdict));
 }
 
-export function messageLost({ subject }: Scene, more: number): string {
-  return `⚠️ ${label(subject)} Claude did not get this${more > 0 ? `, nor ${plural(more, 'later message')}` : ''}. Send again what you still want done.`;
+export function messageLost(
+  { subject }: Scene,
+  { chatId, id }: MessageRef,
+  more: number,
+): Pick<Notice, 'text' | 'quoteText'> {
+  const rest = `${more > 0 ? `, nor ${plural(more, 'later message')}` : ''}. Send again what you still want done.`;
+  const lead = `⚠️ ${label(subject)} Claude did not get`;
+  return { text: `${lead} message ${id} of chat ${chatId}${rest}`, quoteText: `${lead} this${rest}` };
 }
 
 export const steadyAgain = ({ subject }: Scene, calm: number): string =>

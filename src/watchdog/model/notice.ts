@@ -22,6 +22,8 @@ export const Notice = z.object({
   via: maybeText,
   /** A message in the chat with the session's own bot, which this one quotes. */
   replyTo: z.optional(z.object({ chatId: z.string(), id: z.number() })),
+  /** The text for when it is sent as that reply. */
+  quoteText: maybeText,
   /** Sends that got no clear answer and may have arrived. */
   unconfirmed: z.optional(z.object({ sends: z.number(), retryAt: z.number() })),
 });

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { Settings } from '../../../config/settings.ts';
+import { redact } from '../../../system/errors.ts';
 import { request } from '../../../system/http.ts';
 import type { Notice } from '../../model/notice.ts';
 import { isSession } from '../../model/state.ts';
@@ -24,7 +25,7 @@ export function secondRoutes(settings: Settings): [string, SecondRoute][] {
     routes.push([
       'ntfy',
       (message, notices, timeoutMs) => {
-        const priority = notices.some(({ fault }) => fault) ? 4 : 3;
+        const priority = notices.every(({ silent }) => silent) ? 2 : notices.some(({ fault }) => fault) ? 4 : 3;
         return postJson(
           settings,
           root.href,
@@ -42,7 +43,7 @@ export function secondRoutes(settings: Settings): [string, SecondRoute][] {
         const notices = all.map(({ subject, fault, text }) => ({
           session: isSession(subject) ? subject : null,
           fault: fault ?? null,
-          text,
+          text: redact(text),
         }));
         return postJson(settings, webhook_url, { version: 1, host: hostname(), text, notices }, timeoutMs);
       },

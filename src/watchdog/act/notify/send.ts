@@ -8,7 +8,10 @@ import { topicParams } from '../../../telegram/text.ts';
 import type { State } from '../../model/state.ts';
 import type { Route } from './routes.ts';
 
-export type Message = Pick<Params<'sendMessage'>, 'text' | 'disable_notification' | 'reply_markup'>;
+export type Message = Pick<
+  Params<'sendMessage'>,
+  'text' | 'disable_notification' | 'reply_markup' | 'reply_parameters'
+>;
 
 export interface Sender {
   api: Api;
@@ -18,6 +21,7 @@ export interface Sender {
 }
 
 const SEND_TIMEOUT = 8 * SECOND;
+const PROBE_TIMEOUT = 3 * SECOND;
 const WORTH_WAITING = 5 * SECOND;
 /** When this many bots get a 429 or a 5xx, so would the rest. */
 const MOST_SETBACKS = 3;
@@ -52,29 +56,42 @@ async function sendWith(sender: Sender, token: string, route: Route, message: Me
   }
 }
 
-/** Resolves once Telegram has accepted it. One bot's trouble must not silence the others. */
+/** Whether Telegram answers one of these bots now. A refusal is an answer. */
+export async function isAnswering({ api, timeLeft }: Sender, tokens: string[]): Promise<boolean> {
+  const timeoutMs = Math.min(PROBE_TIMEOUT, timeLeft());
+  const probe = (token: string): Promise<boolean> =>
+    call({ api, token }, 'getMe', undefined, { timeoutMs }).then(
+      () => true,
+      (error: unknown) => error instanceof TelegramRefusal,
+    );
+  return (await Promise.all(tokens.slice(0, MOST_SETBACKS).map(probe))).includes(true);
+}
+
+/** Returns the id of the bot whose message Telegram accepted. When one bot fails, the next is tried. */
 export async function sendToTelegram(
   sender: Sender,
   route: Route,
   message: (token: string) => Message | Promise<Message>,
-): Promise<void> {
+): Promise<string> {
   const { state } = sender;
   const rank = (token: string): number => state.unansweredBots.indexOf(botId(token));
   const failures: unknown[] = [];
   let setbacks = 0;
   for (const token of route.tokens.toSorted((a, b) => rank(a) - rank(b))) {
+    const others = state.unansweredBots.filter((id) => id !== botId(token));
     try {
       await sendWith(sender, token, route, await message(token));
-      state.unansweredBots = state.unansweredBots.filter((id) => id !== botId(token));
-      return;
+      state.unansweredBots = others;
+      return botId(token);
     } catch (error) {
+      if (error instanceof TelegramUnreachable && error.mayHaveArrived) {
+        // Another bot's copy could be a second one, so it waits for the repeat.
+        state.unansweredBots = [...others, botId(token)];
+        throw error;
+      }
       failures.push(error);
-      if (error instanceof TelegramRefusal && !error.retryAfterMs) continue;
-      // With no answer at all it may have arrived, so the next bot's turn comes with the next tick.
-      const mayHaveArrived = error instanceof TelegramUnreachable && error.status === undefined;
-      if (mayHaveArrived)
-        state.unansweredBots = [...state.unansweredBots.filter((id) => id !== botId(token)), botId(token)];
-      if (mayHaveArrived || ++setbacks === MOST_SETBACKS) break;
+      const isSetback = !(error instanceof TelegramRefusal) || error.retryAfterMs;
+      if (isSetback && ++setbacks === MOST_SETBACKS) break;
     }
   }
   throw failures[0] ?? new Error('there is no bot token to send with');
