@@ -2,12 +2,13 @@ import { faultsOf, SESSION_TOPICS } from '../config/faults.ts';
 import { faultsOff, findSessions, type Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Clock } from '../system/clock.ts';
-import { type Account, diagnoseAccounts } from './diagnose/account.ts';
+import { diagnoseAccounts } from './diagnose/account.ts';
 import { diagnose } from './diagnose/diagnose.ts';
 import { diagnoseHost } from './diagnose/host.ts';
 import type { Case } from './incident/case.ts';
+import { incidentHolder } from './incident/holder.ts';
 import type { Warning } from './model/notice.ts';
-import { hostSubject, pausedUntil, type State } from './model/state.ts';
+import { hostSubject, type State } from './model/state.ts';
 import { type Observation, observe, type Scope } from './observe/observe.ts';
 import { findWarnings } from './warnings.ts';
 
@@ -23,15 +24,6 @@ export function watchedSessions(settings: Settings, state: State): Session[] {
     const hostOwner = session.allowFrom.find((id) => id === state.owner);
     return { ...session, owner: state.memory.sessions[session.name]?.owner?.id ?? hostOwner ?? session.owner };
   });
-}
-
-/** The session under which an account's incident is kept. A paused one is passed over, so that the others are told. */
-function incidentHolder({ sessions, affected }: Account, state: State, clock: Clock): string | undefined {
-  const isActive = (name: string): boolean => !pausedUntil(state, name, clock.now);
-  const tracked = sessions.filter((name) => state.subjects[name]?.tracks.account);
-  const open = tracked.filter((name) => state.subjects[name]?.tracks.account?.incident);
-  const told = open.filter((name) => state.subjects[name]?.tracks.account?.incident?.alerts.length);
-  return told[0] ?? [...open, ...affected].find(isActive) ?? open[0] ?? affected[0] ?? tracked[0];
 }
 
 /** Causes come first: for each session its link, then its account, then the rest. */
@@ -55,7 +47,7 @@ export function toCases(
       return { subject: name, topic, verdict: diagnose(seen, topic), ...policyOf(own), off };
     });
   const accountCases = diagnoseAccounts(snapshots).flatMap((account): Case | [] => {
-    const subject = incidentHolder(account, state, clock) ?? '';
+    const subject = incidentHolder(account.sessions, account.affected, state, clock) ?? '';
     const policy = bySession.get(subject);
     return policy ? { subject, topic: 'account', verdict: account.verdict, affected: account.affected, ...policy } : [];
   });

@@ -31,8 +31,8 @@ function postAbout(
 /** After the alert, the owner hears once of each reason why the fault is not being repaired. */
 function needsUpdate(incident: Incident, verdict: Faulty, plan: Plan, isHeld: boolean): boolean {
   if (plan.kind === 'reconnect' || plan.kind === 'settling' || FAULTS[verdict.state].silent) return false;
-  // The alert was silent because a reconnect was to cure the fault, and it has not.
-  if (!incident.rang && !isHeld) return true;
+  // Nothing has rung because a reconnect was to cure the fault, and it has not.
+  if (!incident.rang && (!isHeld || incident.repairs.at(-1)?.step === 'reconnect')) return true;
   return ['retry', 'in-use', 'impossible', 'spent'].includes(plan.kind) && !incident.explained.includes(plan.kind);
 }
 

@@ -37,7 +37,8 @@ function tellLostMessages(open: OpenCase, { backlog }: Healthy): void {
 /** A recovery is sent only after an alert. An incident whose alerts were all still unsent gets one summary instead. */
 export function resolveIncident(open: OpenCase, incident: Incident, verdict: Healthy): void {
   const { state, subject, clock } = open;
-  const unsent = closeIncident(open).filter(({ fault }) => fault && !incident.told.includes(fault));
+  const withdrawn = closeIncident(open);
+  const unsent = withdrawn.filter(({ fault }) => fault && !incident.told.includes(fault));
   const untold = [...new Set(unsent.flatMap(({ fault }) => fault ?? []))];
   const mayHaveArrived = unsent.flatMap(({ fault, unconfirmed }) => (unconfirmed && fault) || []);
   const silent = !incident.rang || incident.faults.every((fault) => FAULTS[fault].ending);
@@ -50,7 +51,9 @@ export function resolveIncident(open: OpenCase, incident: Incident, verdict: Hea
     silent,
   } as const;
 
-  if ([...incident.told, ...mayHaveArrived].some((fault) => FAULTS[fault].ending !== 'untold')) {
+  // During flapping an update can have gone out with no alert before it.
+  const wasUpdated = incident.rang && incident.alerts.length === 0 && withdrawn.length === 0;
+  if (wasUpdated || [...incident.told, ...mayHaveArrived].some((fault) => FAULTS[fault].ending !== 'untold')) {
     post(state, { ...notice, text: say.recovery(open, incident, verdict, untold) });
   } else if (untold.some((fault) => clock.now - incident.since >= (FAULTS[fault].trivialUnder ?? 0))) {
     post(state, { ...notice, text: say.missed(open, incident, verdict) });

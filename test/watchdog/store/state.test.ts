@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -54,7 +54,7 @@ test('ticks killed at any moment leave a state that opens', async () => {
 
 test('a corrupt state is kept aside, and the marker prevents a second alert or restart', async () => {
   const { world, cc, restarts } = await withDeadSession('exit 1');
-  await world.tick(2);
+  await world.tick(3);
   const told = world.told();
   for (const garbage of ['', '{"version":1,"subjects":[]}']) {
     writeFileSync(world.stateFile, garbage);
@@ -69,14 +69,14 @@ test('a corrupt state is kept aside, and the marker prevents a second alert or r
 
 test('a state from a later release is refused, not overwritten', async () => {
   const { world } = await withDeadSession();
-  world.writeFile(world.stateFile, '{"version":2}');
+  world.writeFile(world.stateFile, '{"version":3}');
   expect(await world.run(['tick'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Upgrade mcp-watchdog') });
-  expect(readFileSync(world.stateFile, 'utf8')).toBe('{"version":2}');
+  expect(readFileSync(world.stateFile, 'utf8')).toBe('{"version":3}');
 });
 
 test('a reboot repeats neither the alert nor the restart', async () => {
   const { world, restarts } = await withDeadSession('exit 1');
-  await world.tick(2);
+  await world.tick(3);
   const told = world.told();
   world.editState(({ clock }) => Object.assign(clock, { bootId: 'before', uptime: 1e12, awake: 1e12 }));
   await world.tick(2);
@@ -116,7 +116,7 @@ test.runIf(canMount)('a full disk costs no alert, and brings no storm or restart
     "$2" "$3" tick && ls "$1" /dev/shm/*`;
   const args = ['-rmpf', '--mount-proc', 'sh', '-c', script, 'sh', world.stateDir, process.execPath, CLI_PATH];
   const { stdout, stderr } = await execa('unshare', args, { env: world.env, extendEnv: false });
-  expect([world.told(), restarts()]).toEqual([['🔴 [cc] CLAUDE_DEAD', '⚠️ [cc] The'], ['1 cc']]);
+  expect([world.told(), restarts()]).toEqual([['🔴 [cc] CLAUDE_DEAD', '⚠️ [cc] Still'], ['1 cc']]);
   expect(stderr.match(/ENOSPC/g)).toHaveLength(1);
   expect(stdout).toMatch(/^\/dev\/shm\S+:\n\n.*alerted-cc.*state.json/s);
 });
@@ -127,4 +127,15 @@ test('a pause outlasts a corrupt state', async () => {
   writeFileSync(world.stateFile, '');
   await world.tick(2);
   expect([world.told(), restarts()]).toEqual([[], []]);
+});
+
+test.runIf(process.getuid() === 0)('a tick by root with a user’s HOME is refused, and writes nothing', async () => {
+  const { world } = await withDeadSession();
+  chownSync(world.home, 54321, 54321);
+  const before = readdirSync(world.home, { recursive: true });
+  expect(await world.run(['tick'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Run this as that user'),
+  });
+  expect(readdirSync(world.home, { recursive: true })).toEqual(before);
 });
