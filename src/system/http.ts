@@ -21,6 +21,8 @@ export interface HttpResponse {
   status: number;
   body: string;
   headerBytes: number;
+  /** The server's time, from its Date header. */
+  serverWall?: number;
 }
 
 /** The request got no answer. Any other error of `request` means that this program could not make it. */
@@ -75,7 +77,12 @@ export async function request(url: string, { via, timeoutMs, signal, ...options 
       signal: controller.signal,
     });
     const headerBytes = Object.entries(headers).reduce((sum, [name, value]) => sum + `${name}: ${value}\r\n`.length, 0);
-    return { status: statusCode, body: await body.text(), headerBytes };
+    return {
+      status: statusCode,
+      body: await body.text(),
+      headerBytes,
+      serverWall: Date.parse(String(headers.date)) || undefined,
+    };
   };
   // undici notices an abort only once it has a connection.
   const aborted = new Promise<never>((_, reject) =>

@@ -2,7 +2,7 @@ import type { ApiMethods } from '@grammyjs/types';
 import * as z from 'zod/mini';
 import { describeError } from '../system/errors.ts';
 import { parseJson } from '../system/files.ts';
-import { NetworkError, type ProxySettings, request } from '../system/http.ts';
+import { type HttpResponse, NetworkError, type ProxySettings, request } from '../system/http.ts';
 import { TelegramRefusal, TelegramUnreachable } from './errors.ts';
 
 type Methods = ApiMethods<never>;
@@ -48,9 +48,9 @@ export async function exchange<M extends Method>(
   method: M,
   params?: Params<M>,
   { timeoutMs = 10_000, signal }: CallOptions = {},
-): Promise<{ result: MethodResult<M>; headerBytes: number }> {
+): Promise<{ result: MethodResult<M> } & Pick<HttpResponse, 'headerBytes' | 'serverWall'>> {
   const hideToken = (text: string): string => text.replaceAll(bot.token, '[secret]');
-  const { status, body, headerBytes } = await request(`${bot.api.telegram_api}/bot${bot.token}/${method}`, {
+  const { status, body, ...about } = await request(`${bot.api.telegram_api}/bot${bot.token}/${method}`, {
     via: bot.api,
     method: 'POST',
     headers: { 'content-type': 'application/json' },
@@ -65,7 +65,7 @@ export async function exchange<M extends Method>(
   const answer = parseJson(body, Envelope);
   if (!answer)
     throw new TelegramUnreachable(`HTTP ${status} with a body that is not the Bot API's`, status === GATEWAY_TIMEOUT);
-  if (answer.ok) return { result: answer.result as MethodResult<M>, headerBytes };
+  if (answer.ok) return { result: answer.result as MethodResult<M>, ...about };
 
   const code = answer.error_code ?? status;
   const description = hideToken(answer.description ?? '');

@@ -21,6 +21,8 @@ export interface Run {
   settings: Settings;
   /** Confirm faults by their settle time. */
   timed: boolean;
+  /** The time until the next regular tick, where that is not the timer’s minute. */
+  interval?: number;
   timeLeft(): number;
   /** Notices that this run has already tried to send. */
   tried: Set<number>;
@@ -75,7 +77,7 @@ export async function lookAndDecide(
 export async function tick(run: Run, store: Store): Promise<Tick> {
   const { seen, decision } = await lookAndDecide(run.settings, run.timed, store);
   const { state, journal, repairs } = decision;
-  store.state = state;
+  store.state = Object.assign(state, { tickInterval: run.interval });
   for (const { level, text } of journal) log(level, text);
   await tracked(state, 'history', () => appendHistory(store.dir, state));
   await tracked(state, 'launches', () => rememberLaunches(store.dir, seen.launches));

@@ -1,4 +1,5 @@
 import { FAULTS } from '../../config/faults.ts';
+import { redact } from '../../system/errors.ts';
 import { type Incident, newIncident } from '../model/state.ts';
 import type { Faulty } from '../model/verdict.ts';
 import { note, type OpenCase } from './case.ts';
@@ -33,7 +34,7 @@ export function confirm(open: OpenCase, verdict: Faulty, timed: boolean): Confir
   }
 
   const { since = Infinity } = verdict;
-  const incident = track.incident ?? newIncident(clock, fault, Math.min(since, streak.firstAt), verdict.detail);
+  const incident = track.incident ?? newIncident(clock, fault, Math.min(since, streak.firstAt), redact(verdict.detail));
   if (incident.fault !== fault || !track.incident) note(open, 'error', `${fault} confirmed`);
   const faults = [...new Set([...incident.faults, fault])];
   track.incident = { ...incident, fault, faults, faultSince: Math.min(since, streak.faultAt), reconnects: 0 };

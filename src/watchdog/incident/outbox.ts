@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../../system/duration.ts';
+import { redact } from '../../system/errors.ts';
 import type { Notice } from '../model/notice.ts';
 import { findIncident, type State } from '../model/state.ts';
 
@@ -8,7 +9,8 @@ const MOST_NOTICES_PER_SUBJECT = 20;
 const REPEAT_AFTER = [45 * SECOND, 4 * MINUTE];
 
 export function post(state: State, notice: Omit<Notice, 'id'>): void {
-  state.outbox.push({ ...notice, id: state.nextNoticeId++ });
+  const [text, botText] = [redact(notice.text), notice.botText && redact(notice.botText)];
+  state.outbox.push({ ...notice, text, botText, id: state.nextNoticeId++ });
   const own = state.outbox.filter(({ subject }) => subject === notice.subject);
   const oldest = own.length > MOST_NOTICES_PER_SUBJECT && (own.find(({ kind }) => kind !== 'alert') ?? own[0]);
   if (oldest) state.outbox.splice(state.outbox.indexOf(oldest), 1);

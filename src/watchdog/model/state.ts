@@ -86,6 +86,8 @@ export const State = z.object({
   serial: z.number(),
   clock: z.optional(Clock),
   lastTickAt: maybeTime,
+  /** The time between ticks under `watch`. */
+  tickInterval: maybeTime,
   memory: Memory,
   /** Who gets the host's alerts where no chat is configured. */
   owner: maybeText,

@@ -4,7 +4,8 @@ import { attempt } from '../../system/files.ts';
 import type { State } from '../model/state.ts';
 import { peekState } from './store.ts';
 
-const OVERDUE = 3 * MINUTE;
+/** How late a tick may be. */
+const LEEWAY = 2 * MINUTE;
 
 export interface LastTick {
   ageMs: number;
@@ -12,12 +13,15 @@ export interface LastTick {
 }
 
 /** Undefined when no tick has ever run. */
-export function lastTick({ lastTickAt, clock: last }: State, clock: Clock): LastTick | undefined {
+export function lastTick(
+  { lastTickAt, tickInterval = MINUTE, clock: last }: State,
+  clock: Clock,
+): LastTick | undefined {
   if (lastTickAt === undefined) return undefined;
   const ageMs = clock.now - lastTickAt;
   // No tick is owed for the time that the host was off or asleep.
   const awakeMs = last?.bootId === clock.bootId ? clock.awake - last.awake : clock.awake;
-  return { ageMs, isOverdue: Math.min(ageMs, awakeMs) > OVERDUE };
+  return { ageMs, isOverdue: Math.min(ageMs, awakeMs) > Math.max(tickInterval, MINUTE) + LEEWAY };
 }
 
 /** The time since the last tick, when that is too long. */

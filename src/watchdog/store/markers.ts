@@ -62,7 +62,17 @@ export function restoreFromMarkers(stateDir: string, state: State, clock: Clock)
       const incident = newIncident(clock, fault, Math.min(clock.now, toSteady(clock, since)), '');
       const alerts = told.map((each) => ({ fault: each }));
       record.tracks[topic] = {
-        incident: { ...incident, faults: told, told, alerts, toldAt, restarts, rang: true, counted: true },
+        incident: {
+          ...incident,
+          faults: told,
+          told,
+          alerts,
+          toldAt,
+          restarts,
+          explained: restarts > 0 ? ['retry'] : [],
+          rang: true,
+          counted: true,
+        },
       };
     }
     if (restarts > 0) record.lastRestart = { at: toldAt };

@@ -256,3 +256,8 @@ test('a recovery that is about to show asks for another look', () => {
   const line = new Timeline({ timed: true }).play(STALE, STALE);
   expect(line.tick({ state: 'STARTING', recheckAt: 5 }).recheckAt).toBe(5);
 });
+
+test('a secret in a finding reaches neither the state nor a message', () => {
+  const line = new Timeline().play(times(2, { state: 'API_ERROR', detail: 'Bad key sk-ant-api03-madeUp' }), OK);
+  expect([line.sent[0].text.split('\n')[1], line.state.ended[0].detail]).toEqual(times(2, 'Bad key [secret]'));
+});

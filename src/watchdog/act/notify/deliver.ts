@@ -1,4 +1,4 @@
-import { describeError, isUserError, redact } from '../../../system/errors.ts';
+import { describeError, isUserError } from '../../../system/errors.ts';
 import { log } from '../../../system/log.ts';
 import { botId } from '../../../telegram/client.ts';
 import { TelegramUnreachable } from '../../../telegram/errors.ts';
@@ -24,7 +24,7 @@ interface Batch {
 /** A way to send one message. It returns the bot's id or the second route's name. */
 type Way = [name: string, send: () => Promise<string>];
 
-const toOneMessage = (text: string): string => splitText(redact(text))[0] ?? '';
+const toOneMessage = (text: string): string => splitText(text)[0] ?? '';
 
 export function deliverable({ store: { state, clock } }: Context): Notice[] {
   return state.outbox.filter(({ subject }) => !pausedUntil(state, subject, clock.now));

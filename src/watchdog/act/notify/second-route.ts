@@ -1,6 +1,5 @@
 import { hostname } from 'node:os';
 import type { Settings } from '../../../config/settings.ts';
-import { redact } from '../../../system/errors.ts';
 import { request } from '../../../system/http.ts';
 import type { Notice } from '../../model/notice.ts';
 import { isSession } from '../../model/state.ts';
@@ -43,7 +42,7 @@ export function secondRoutes(settings: Settings): [string, SecondRoute][] {
         const notices = all.map(({ subject, fault, text }) => ({
           session: isSession(subject) ? subject : null,
           fault: fault ?? null,
-          text: redact(text),
+          text,
         }));
         return postJson(settings, webhook_url, { version: 1, host: hostname(), text, notices }, timeoutMs);
       },

@@ -10,7 +10,7 @@ import type { Route } from './routes.ts';
 
 export type Message = Pick<
   Params<'sendMessage'>,
-  'text' | 'disable_notification' | 'reply_markup' | 'reply_parameters'
+  'text' | 'disable_notification' | 'entities' | 'reply_markup' | 'reply_parameters'
 >;
 
 export interface Sender {

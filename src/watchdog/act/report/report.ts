@@ -6,7 +6,6 @@ import { deliverable } from '../notify/deliver.ts';
 import { refreshGuardCredentials } from './guard.ts';
 import { writeMetrics } from './metrics.ts';
 import { ping } from './ping.ts';
-import { armWakers } from './waker.ts';
 
 /** Serves those who watch the watchdog. None of it can fail a tick. */
 export async function report(context: Context): Promise<void> {
@@ -16,7 +15,6 @@ export async function report(context: Context): Promise<void> {
   trackError(state, 'sessions', nothingWatched);
   if (isWatchdogService()) {
     await tracked(state, 'guard', () => refreshGuardCredentials(context));
-    await tracked(state, 'waker', () => armWakers(context));
   }
   await tracked(state, 'metrics', () => writeMetrics(context));
   const problem =
