@@ -10,7 +10,7 @@ const {
   _PACOTE_NO_PREPARE_: isClone,
 } = process.env;
 
-if (isGlobal && !existsSync('node_modules/esbuild')) {
+if (isGlobal && !existsSync('node_modules/rolldown')) {
   execFileSync('npm', ['ci', '--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'], {
     stdio: 'inherit',
   });

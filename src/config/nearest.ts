@@ -10,10 +10,16 @@ function editDistance(from: string, to: string): number {
   return row[to.length] ?? 0;
 }
 
-/** ` Did you mean "cc2"?`, or nothing when no name is close. */
-export function suggestNearest(typed: string, names: string[]): string {
+/** The name that `typed` most likely misspells, if any is close. */
+export function findNearest(typed: string, names: string[]): string | undefined {
   const [best] = names
     .map((name) => ({ name, distance: editDistance(typed.toLowerCase(), name.toLowerCase()) }))
     .sort((a, b) => a.distance - b.distance);
-  return best && best.distance <= Math.max(2, typed.length / 2) ? ` Did you mean "${best.name}"?` : '';
+  return best && best.distance <= Math.max(2, typed.length / 2) ? best.name : undefined;
+}
+
+/** ` Did you mean "cc2"?`, or nothing when no name is close. */
+export function suggestNearest(typed: string, names: string[]): string {
+  const nearest = findNearest(typed, names);
+  return nearest ? ` Did you mean "${nearest}"?` : '';
 }

@@ -43,13 +43,13 @@ const general = {
   path: is.text,
   timezone: is.timeZone,
   telegram_api: is.baseUrl,
-  proxy: is.url,
+  proxy: is.proxy,
   no_proxy: is.text,
-  ping_url: is.url,
+  ping_url: is.secretUrl,
   metrics_file: is.absolutePath,
-  ntfy_url: is.baseUrl,
-  ntfy_token: is.text,
-  webhook_url: is.url,
+  ntfy_url: is.secretBaseUrl,
+  ntfy_token: is.secretText,
+  webhook_url: is.secretUrl,
 };
 
 const session = {
@@ -67,13 +67,15 @@ export const ConfigFile = z.partial(
     ...general,
     version: is.matching('1, the only format that this release reads', /^1$/),
     sessions: z.record(z.string(), SessionSettings),
-    // The bot checks its own table, so that a slip in a task cannot stop the tick.
+    // The bot checks its own table, so that a mistake in a task cannot stop the tick.
     bot: z.unknown(),
   }),
 );
 
 export const GENERAL_KEYS = Object.keys(general) as (keyof typeof general)[];
-export const ALL_KEYS: string[] = [...GENERAL_KEYS, ...Object.keys(session), 'sessions'];
+/** The settings that may hold a credential. */
+export const SECRET_KEYS: string[] = GENERAL_KEYS.filter((key) => is.isSecret(general[key]));
+export const ALL_KEYS: string[] = [...GENERAL_KEYS, ...Object.keys(session), 'sessions', 'version'];
 
 export function variableFor(key: string): string {
   return key === 'mcp_stale_threshold' ? 'MCP_STALE_THRESHOLD' : `WATCHDOG_${key.toUpperCase()}`;

@@ -1,15 +1,14 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parse, TomlError } from 'smol-toml';
-import type * as z from 'zod/mini';
-import { describeError, UserError } from '../system/errors.ts';
-import { readText } from '../system/files.ts';
-import { ALL_KEYS, ConfigFile, DEFAULTS, GENERAL_KEYS, GeneralSettings, variableFor } from './schema.ts';
+import { UserError } from '../system/errors.ts';
+import { type BotCheck, type ConfigValues, readConfigFile } from './config-file.ts';
+import { readLastGood } from './last-good.ts';
+import { DEFAULTS, GENERAL_KEYS, GeneralSettings, variableFor } from './schema.ts';
 import { expandHome, parseSettings } from './values.ts';
 
 type Environment = NodeJS.ProcessEnv;
 
-export type Settings = z.infer<typeof ConfigFile> &
+export type Settings = ConfigValues &
   typeof DEFAULTS & {
     home: string;
     configFile: string;
@@ -32,44 +31,37 @@ export function settingsIn(env: Environment): Record<string, string> {
   return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
-/** Keys ignore letter case; session names keep theirs. */
-function lowerKeys(table: unknown, holdsNames = false): unknown {
-  if (typeof table !== 'object' || table === null || Array.isArray(table) || table instanceof Date) return table;
-  const lowered = new Map<string, unknown>();
-  for (const [typed, value] of Object.entries(table)) {
-    const key = holdsNames ? typed : typed.toLowerCase();
-    if (lowered.has(key)) throw new Error(`"${key}" is there twice, in different letter case; keep one spelling`);
-    lowered.set(key, lowerKeys(value, !holdsNames && key === 'sessions'));
-  }
-  return Object.fromEntries(lowered);
-}
-
-/** The file as TOML, unchecked; undefined when there is none. */
-export function readConfigFile(path: string): Record<string, unknown> | undefined {
-  try {
-    const text = readText(path);
-    return text === undefined ? undefined : (lowerKeys(parse(text)) as Record<string, unknown>);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw new UserError(`Cannot read ${path}: ${describeError(error)}`);
-    // The rest of the parser's message quotes the file, which may hold a token.
-    const [problem] = error.message.split('\n');
-    throw new UserError(`${path}, line ${error.line}: ${problem}. A setting looks like: action = "heal"`);
-  }
-}
-
-/** Environment, then file, then default. Flags are the caller's to lay on top. */
-export function loadSettings(env: Environment = process.env): Settings {
+function withDefaultsAndEnvironment(file: ConfigValues, env: Environment): Settings {
   const home = env.HOME || homedir();
-  const configFile = configFileFor(env);
   return {
     ...DEFAULTS,
     home,
-    configFile,
+    configFile: configFileFor(env),
     state_dir: join(env.XDG_STATE_HOME || join(home, '.local/state'), 'mcp-watchdog'),
     start_script: join(home, 'bin/start-tg.sh'),
     claude_config_dir: join(home, '.claude'),
-    ...parseSettings(ConfigFile, readConfigFile(configFile) ?? {}, (key) => `${key} in ${configFile}`, ALL_KEYS),
+    ...file,
     ...(env.CLAUDE_CONFIG_DIR && { claude_config_dir: resolve(env.CLAUDE_CONFIG_DIR) }),
     ...parseSettings(GeneralSettings, settingsIn(env), variableFor),
   };
+}
+
+/**
+ * The environment outranks the file, and the file outranks the defaults. When the file has a mistake, `problem` names
+ * it, and the last good copy is used, or else the file's valid lines. Throws when neither is available. Writes nothing.
+ */
+export function loadSettings(env: Environment = process.env, checkBot?: BotCheck): Settings {
+  const configFile = configFileFor(env);
+  const { values, problem } = readConfigFile(configFile, checkBot);
+  const lastGood = problem && readLastGood({ home: env.HOME || homedir(), configFile }, checkBot);
+  const usable = lastGood || values;
+  if (!usable) throw new UserError(problem);
+  return { ...withDefaultsAndEnvironment(usable, env), ...(problem && { problem }) };
+}
+
+/** For a command that must not go on while the file has a mistake. */
+export function loadValidSettings(env: Environment = process.env): Settings {
+  const settings = loadSettings(env);
+  if (settings.problem) throw new UserError(settings.problem);
+  return settings;
 }

@@ -3,17 +3,30 @@ import * as z from 'zod/mini';
 import { DURATION_FORMS, parseDuration } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
+import { normalizeProxy, PROXY_FORMS } from '../system/proxy.ts';
 import { suggestNearest } from './nearest.ts';
 
-/** A setting as TOML or the environment gives it. `read` answers undefined to refuse; `allowed` then says what is. */
-export function setting<T>(allowed: string, read: (text: string) => T | undefined): z.ZodMiniType<T> {
+/** A value from TOML or the environment. When `read` returns undefined, the error says that it must be `allowed`. */
+export function setting<T>(allowed: string, read: (text: string) => T | undefined, isSecret = false): z.ZodMiniType<T> {
   return z.transform((value: unknown, context) => {
     const isScalar = ['string', 'number', 'boolean'].includes(typeof value);
     const result = isScalar ? read(String(value).trim()) : undefined;
-    if (result === undefined) context.issues.push({ code: 'custom', message: allowed, input: value });
+    if (result === undefined)
+      context.issues.push({ code: 'custom', message: allowed, input: value, params: { isSecret } });
     return result as T;
   });
 }
+
+const secrets = new WeakSet<z.ZodMiniType>();
+
+/** A setting whose value may hold a credential, and so never appears in a message or on a command line. */
+function secret<T>(allowed: string, read: (text: string) => T | undefined): z.ZodMiniType<T> {
+  const shape = setting(allowed, read, true);
+  secrets.add(shape);
+  return shape;
+}
+
+export const isSecret = (shape: z.ZodMiniType): boolean => secrets.has(shape);
 
 export function listOf<T>(item: z.ZodMiniType<T>): z.ZodMiniType<T[]> {
   const split = (value: unknown): unknown[] =>
@@ -40,9 +53,9 @@ export function expandHome(path: string): string {
 }
 
 export const text: z.ZodMiniType<string> = matching('some text', /\S/);
-export const token: z.ZodMiniType<string> = matching(
-  'a bot token from BotFather, such as 123456:ABC-def',
-  /^\d+:[\w-]+$/,
+export const secretText: z.ZodMiniType<string> = secret('some text', (value) => value || undefined);
+export const token: z.ZodMiniType<string> = secret('a bot token from BotFather, such as 123456:ABC-def', (value) =>
+  /^\d+:[\w-]+$/.test(value) ? value : undefined,
 );
 export const chatId: z.ZodMiniType<string> = matching('a numeric chat id, or a channel’s @name', /^(-?[1-9]\d*|@\w+)$/);
 export const duration: z.ZodMiniType<number> = setting(DURATION_FORMS, parseDuration);
@@ -56,22 +69,21 @@ export const wholeNumber: z.ZodMiniType<number> = setting('a whole number above 
 export const flag: z.ZodMiniType<boolean> = setting('true or false', (value) =>
   /^(true|yes|on|1)$/i.test(value) ? true : /^(false|no|off|0)$/i.test(value) ? false : undefined,
 );
-export const url: z.ZodMiniType<string> = setting('an http:// or https:// address', (value) =>
-  /^https?:\/\//i.test(value) && URL.canParse(value) ? value : undefined,
-);
-export const baseUrl: z.ZodMiniType<string> = z.pipe(
-  url,
-  z.transform((value) => value.replace(/\/+$/, '')),
-);
+const HTTP_URL = 'an http:// or https:// address';
+const readUrl = (value: string): string | undefined =>
+  /^https?:\/\//i.test(value) && URL.canParse(value) ? value : undefined;
+const readBaseUrl = (value: string): string | undefined => readUrl(value)?.replace(/\/+$/, '');
+export const baseUrl: z.ZodMiniType<string> = setting(HTTP_URL, readBaseUrl);
+export const secretUrl: z.ZodMiniType<string> = secret(HTTP_URL, readUrl);
+export const secretBaseUrl: z.ZodMiniType<string> = secret(HTTP_URL, readBaseUrl);
+export const proxy: z.ZodMiniType<string> = secret(PROXY_FORMS, normalizeProxy);
 export const timeZone: z.ZodMiniType<string> = setting('a time zone, such as Europe/Berlin', (value) =>
   attempt(() => new Intl.DateTimeFormat('en', { timeZone: value }).resolvedOptions().timeZone),
 );
-/** Never relative: a timer and a terminal run in different folders. */
+/** A relative path is refused, because the timer and a terminal run in different folders. */
 export const absolutePath: z.ZodMiniType<string> = setting('an absolute path, or one that starts with ~/', (value) =>
   expandHome(value).startsWith('/') ? expandHome(value).replace(/(?<=.)\/+$/, '') : undefined,
 );
-
-const SECRET = /token|_url|proxy/i;
 
 /** Parses, or throws a message that names the setting (through `label`), its value and what is allowed. */
 export function parseSettings<T>(
@@ -96,7 +108,7 @@ export function parseSettings<T>(
     const value =
       issue.input === undefined
         ? 'missing'
-        : SECRET.test(path.at(-1) ?? '')
+        : issue.code === 'custom' && issue.params?.isSecret
           ? 'not valid (its value is secret)'
           : JSON.stringify(issue.input);
     const allowed =

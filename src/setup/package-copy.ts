@@ -13,11 +13,11 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
+import { findOnPath } from '../system/command-line.ts';
 import { attempt } from '../system/files.ts';
 import { entryFile, packageRoot } from '../system/package.ts';
 import { type Account, asAccount } from './account.ts';
 import type { Changes } from './changes.ts';
-import { findOnPath } from './search-path.ts';
 
 const OURS = ['package.json', 'LICENSE', 'dist', 'systemd', 'config', 'docs'];
 const SQLITE = ['package.json', 'LICENSE', 'dist', `prebuilds/linux-${process.arch}`, 'build/Release'];

@@ -3,9 +3,10 @@ import { dirname } from 'node:path';
 import { parse } from 'smol-toml';
 import { readBotSettings } from '../bot/settings.ts';
 import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
-import { ConfigFile, GeneralSettings } from '../config/schema.ts';
+import { readConfigFile } from '../config/config-file.ts';
+import { GeneralSettings } from '../config/schema.ts';
 import { findSessions, type Session } from '../config/sessions.ts';
-import { configFileFor, loadSettings, readConfigFile, type Settings, settingsIn } from '../config/settings.ts';
+import { configFileFor, loadValidSettings, type Settings, settingsIn } from '../config/settings.ts';
 import { parseSettings } from '../config/values.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt, readText, unlessMissing, writeAtomically } from '../system/files.ts';
@@ -72,7 +73,7 @@ function entriesOf(settings: Settings, typed: Record<string, string>): Entry[] {
 export function planSettings(account: Account, action: string | undefined, hasBot: boolean): Planned {
   const flags = parseSettings(GeneralSettings, action === undefined ? {} : { action }, (key) => `--${key}`);
   const typed: Record<string, string> = { ...settingsIn(process.env), ...(flags.action && { action: flags.action }) };
-  const settings = { ...loadSettings({ ...process.env }), ...flags };
+  const settings = { ...loadValidSettings(), ...flags };
   if (!settings.proxy)
     Object.assign(settings, proxyIn(process.env), settings.no_proxy && { no_proxy: settings.no_proxy });
   settings.path = typed.path ?? lastingPath(account.path, settings.path);
@@ -80,7 +81,7 @@ export function planSettings(account: Account, action: string | undefined, hasBo
   if (hasBot) addBot(settings);
 
   const { configFile } = settings;
-  const stored = ConfigFile.parse(readConfigFile(configFile) ?? {});
+  const stored = readConfigFile(configFile).values;
   const valueIn = (table: unknown, path: string[]): unknown =>
     path.reduce((at, key) => (at as Record<string, unknown> | undefined)?.[key], table);
   // What already means the same keeps the user's spelling, such as ~/ or 30m.

@@ -1,27 +1,16 @@
-import { realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { findOnPath } from '../system/command-line.ts';
 import { attempt } from '../system/files.ts';
 
 /** What npm, npx and fnm put on the PATH for one command or one shell. */
-const FLEETING = /\/node_modules\/\.bin$|\/node-gyp-bin$|\/fnm_multishells\//;
+const TEMPORARY = /\/node_modules\/\.bin$|\/node-gyp-bin$|\/fnm_multishells\//;
 
-/** One PATH of the folders that a timer can rely on, first come first. */
+/** Joins PATHs in order, without the folders that will be gone when the timer runs. */
 export function lastingPath(...paths: (string | undefined)[]): string {
   const folders = paths
     .flatMap((path) => path?.split(':') ?? [])
     .map((folder) => (folder.includes('/fnm_multishells/') && attempt(() => realpathSync(folder))) || folder);
-  return [...new Set(folders)].filter((folder) => folder.startsWith('/') && !FLEETING.test(folder)).join(':');
-}
-
-export function findOnPath(program: string, path: string): string[] {
-  const isProgram = (file: string): boolean => {
-    const stats = attempt(() => statSync(file));
-    return Boolean(stats?.isFile() && stats.mode & 0o111);
-  };
-  return path
-    .split(':')
-    .map((folder) => join(folder, program))
-    .filter(isProgram);
+  return [...new Set(folders)].filter((folder) => folder.startsWith('/') && !TEMPORARY.test(folder)).join(':');
 }
 
 /** This Node, by its name on the PATH if it has one: such a link outlasts an upgrade, and its target may not. */

@@ -1,10 +1,11 @@
 import { parse, stringify } from 'smol-toml';
+import { splitStatements } from '../config/toml-statements.ts';
 import { attempt } from '../system/files.ts';
 
 export type Value = string | number | boolean;
 
-/** A header, a key with its whole value, or a line with neither. */
-interface Statement {
+/** A statement, and where it belongs in the document. */
+interface Entry {
   text: string;
   /** The table that it opens or lies in. */
   table: string[];
@@ -18,20 +19,13 @@ function pathIn(parsed: unknown): string[] {
   return entry ? [entry[0], ...pathIn(entry[1])] : [];
 }
 
-/** The parser says where each ends, so that a line within a long string is not taken for a key. */
-function split(toml: string): Statement[] {
-  const statements: Statement[] = [];
+function split(toml: string): Entry[] {
+  const statements: Entry[] = [];
   let table: string[] = [];
-  let text = '';
-  for (const line of toml.split(/(?<=\n)/)) {
-    text += line;
-    const parsed = attempt(() => parse(text));
-    if (!parsed) continue;
-    const own = pathIn(parsed);
-    const isHeader = text.trimStart().startsWith('[');
+  for (const { text, isHeader } of splitStatements(toml)) {
+    const own = pathIn(parse(text));
     if (isHeader) table = own;
     statements.push({ text, table, path: isHeader ? table : own.length > 0 ? [...table, ...own] : undefined });
-    text = '';
   }
   return statements;
 }
@@ -52,7 +46,7 @@ function closingComment(text: string): string {
   return start ? text.slice(start.index).trimEnd() : '';
 }
 
-function edit(toml: string, change: (statements: Statement[], newline: string) => void): string {
+function edit(toml: string, change: (statements: Entry[], newline: string) => void): string {
   const newline = toml.includes('\r\n') ? '\r\n' : '\n';
   const statements = split(/[^\n]$/.test(toml) ? toml + newline : toml);
   change(statements, newline);

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { claudeDirOf } from '../config/channel.ts';
-import { loadSettings, type Settings } from '../config/settings.ts';
+import { loadValidSettings, type Settings } from '../config/settings.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { listFolder, readText } from '../system/files.ts';
 import { GUARD_CREDENTIALS } from '../watchdog/act/report/guard.ts';
@@ -44,7 +44,7 @@ export async function uninstall(user: string | undefined, changes: Changes): Pro
 
   let settings: Settings | undefined;
   try {
-    settings = asAccount(account, () => loadSettings());
+    settings = asAccount(account, () => loadValidSettings());
   } catch (error) {
     changes.say(`The configuration and the state folder are left alone: ${describeError(error)}`);
   }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { findSessions } from '../../src/config/sessions.ts';
-import { loadSettings } from '../../src/config/settings.ts';
+import { loadValidSettings } from '../../src/config/settings.ts';
 import { parseDuration } from '../../src/system/duration.ts';
 
 const CONFIG = '.config/mcp-watchdog/config.toml';
@@ -16,7 +16,7 @@ function load(files, env = {}) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), text.replaceAll('@HOME', home));
   }
-  return loadSettings({ HOME: home, ...env });
+  return loadValidSettings({ HOME: home, ...env });
 }
 
 test.each([
@@ -65,16 +65,16 @@ test.each([
     { WATCHDOG_BOT_TOKEN: 'hush' },
     /^WATCHDOG_BOT_TOKEN is not valid \(its value is secret\); it must be a bot token/,
   ],
-  [{ [CONFIG]: 'acton = "heal"' }, {}, /^acton in .*config.toml is not a setting here. Did you mean "action"/],
+  [{ [CONFIG]: 'acton = "heal"' }, {}, /config.toml, line 1: acton is not a setting here. Did you mean "action"/],
   [
     { [CONFIG]: '[sessions.cc]\ndisable = ["PLUGIN"]' },
     {},
-    /^sessions.cc.disable in .* is "PLUGIN"; it must be one of CLAUDE_DEAD/,
+    /line 2: sessions.cc.disable is "PLUGIN"; it must be one of CLAUDE_DEAD/,
   ],
-  [{ [CONFIG]: 'sessions = 5' }, {}, /^sessions in .* is 5; it must be .*table/],
+  [{ [CONFIG]: 'sessions = 5' }, {}, /line 1: sessions is 5; it must be .*table/],
   [{ [CONFIG]: '\nbot_token = 1:hush' }, {}, /^(?!.*hush).*config.toml, line 2: /s],
-  [{ [CONFIG]: '[Bot]\nowners = [1]\n[bot.tasks.x]' }, {}, /config.toml: "bot" is there twice/],
-  [{ [CONFIG]: 'version = 2' }, {}, /^version in .* is 2/],
+  [{ [CONFIG]: '[Bot]\nowners = [1]\n[bot.tasks.x]' }, {}, /config.toml, line 3: "bot" is there twice/],
+  [{ [CONFIG]: 'version = 2' }, {}, /line 1: version is 2/],
 ])('%j with %j is refused by name', (files, env, message) => {
   expect(() => load(files, env)).toThrow(message);
 });

@@ -1,6 +1,6 @@
 import type { Session } from '../../config/sessions.ts';
 import { noSessionsFound } from '../../config/sessions.ts';
-import { configFileFor, loadSettings, type Settings } from '../../config/settings.ts';
+import { configFileFor, loadValidSettings, type Settings } from '../../config/settings.ts';
 import { describeError } from '../../system/errors.ts';
 import { formatDuration } from '../../system/time.ts';
 import { readStatus, type Status } from '../../watchdog/control/status.ts';
@@ -77,7 +77,7 @@ export async function examine(user?: string): Promise<Finding[]> {
   let state: State;
   let sessions: Session[];
   try {
-    settings = loadSettings();
+    settings = loadValidSettings();
     state = peekState(settings.state_dir).state;
     sessions = watchedSessions(settings, state);
   } catch (error) {

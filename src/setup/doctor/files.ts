@@ -2,10 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
+import { findOnPath } from '../../system/command-line.ts';
 import { attempt, readText } from '../../system/files.ts';
 import { shellQuote } from '../../system/quote.ts';
 import { GUARD_CREDENTIALS } from '../../watchdog/act/report/guard.ts';
-import { findOnPath } from '../search-path.ts';
 import { type Finding, orWell } from './finding.ts';
 
 const repairing = (sessions: Session[]): Session[] => sessions.filter(({ settings }) => settings.action !== 'notify');
