@@ -1,8 +1,11 @@
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import * as z from 'zod/mini';
-import { parseJson, readText } from '../system/files.ts';
+import { attempt, parseJson, readText } from '../system/files.ts';
+import { readEnviron } from '../system/process.ts';
+import { findMemoryFile } from './memory-files.ts';
 
 const Id = z.pipe(
   z.union([z.string(), z.number()]),
@@ -14,11 +17,15 @@ const AccessFile = z.object({
 });
 export type Access = z.infer<typeof AccessFile>;
 
+/** Linux allows a process 6 MiB of arguments and environment. */
+const LARGEST_ENVIRONMENT = 8 * 2 ** 20;
+
 /** Empty when the file is missing. */
 export function readEnvFile(path: string): Record<string, string | undefined> {
-  return parseEnv(readText(path) ?? '') as Record<string, string | undefined>;
+  return parse(readText(path) ?? '');
 }
 
+/** The token in the folder's .env. */
 export function readToken(channelDir: string): string | undefined {
   return readEnvFile(join(channelDir, '.env')).TELEGRAM_BOT_TOKEN?.trim() || undefined;
 }
@@ -35,6 +42,27 @@ export function claudeDirOf(env: NodeJS.ProcessEnv): string {
 /** The folder that the plugin uses when started with this environment. */
 export function channelDirOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.TELEGRAM_STATE_DIR || join(claudeDirOf(env), 'channels/telegram'));
+}
+
+export const realPath = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
+
+const SavedToken = z.object({ dir: z.string(), token: z.optional(z.string()) });
+
+/** A token that the folder's poller has in its environment, or had when it last ran. The plugin prefers it to .env. */
+export function readPollerToken(channelDir: string): string | undefined {
+  const env = attempt(() => readEnviron(Number(readText(join(channelDir, 'bot.pid')))));
+  if (env?.TELEGRAM_BOT_TOKEN && realPath(channelDirOf(env)) === realPath(channelDir)) return env.TELEGRAM_BOT_TOKEN;
+  return readMemoryRecord(channelDir, SavedToken)?.token;
+}
+
+/** What is kept in memory about a folder. A deleted folder's inode is reused, so the record names its folder too. */
+export function readMemoryRecord<T extends { dir: string }>(
+  channelDir: string,
+  shape: z.ZodMiniType<T>,
+): T | undefined {
+  const file = attempt(() => findMemoryFile(channelDir, 'json'));
+  const record = file ? attempt(() => parseJson(readText(file, LARGEST_ENVIRONMENT), shape)) : undefined;
+  return record?.dir === channelDir ? record : undefined;
 }
 
 const CALLER_MARKS =

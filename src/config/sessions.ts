@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describeError, UserError } from '../system/errors.ts';
-import { attempt, listFolder, unlessMissing } from '../system/files.ts';
-import { readAccess, readToken } from './channel.ts';
+import { describeError, isUserError, UserError } from '../system/errors.ts';
+import { listFolder, unlessMissing } from '../system/files.ts';
+import { readAccess, readPollerToken, readToken } from './channel.ts';
 import type { Fault } from './faults.ts';
 import { suggestNearest } from './nearest.ts';
 import type { Settings } from './settings.ts';
@@ -12,7 +12,10 @@ type Table = NonNullable<Settings['sessions']>[string];
 export interface Session {
   name: string;
   dir: string;
+  /** The token that its poller uses: from the poller's environment, else from .env. */
   token?: string;
+  /** Why its .env or access.json was refused. */
+  problem?: string;
   allowFrom: string[];
   /** The first id that all sessions allow, else this session's own first. */
   owner?: string;
@@ -35,7 +38,8 @@ export function channelsDir(settings: Settings): string {
 
 function isSessionFolder(dir: string): boolean {
   try {
-    return ['.env', 'bot.pid'].some((file) => unlessMissing(() => lstatSync(join(dir, file))));
+    const hasFile = ['.env', 'bot.pid'].some((file) => unlessMissing(() => lstatSync(join(dir, file))));
+    return hasFile || readPollerToken(dir) !== undefined;
   } catch {
     return true; // Unreadable: better reported as UNKNOWN than overlooked.
   }
@@ -82,11 +86,24 @@ export function faultsOff(...layers: Pick<Table, 'disable' | 'enable'>[]): Fault
 function describeSession(name: string, dir: string, settings: Settings): Session {
   const table = settings.sessions?.[name] ?? {};
   const hasClaude = table.claude ?? true;
+  let problem: string | undefined;
+  const read = <T>(reader: (dir: string) => T): T | undefined => {
+    try {
+      return reader(dir);
+    } catch (error) {
+      // A file that we may not read is often readable for the plugin, whose poller can still be watched.
+      if (isUserError(error)) problem = error.message;
+      return undefined;
+    }
+  };
+  const tokenInFile = read(readToken);
+  const allowFrom = read(readAccess)?.allowFrom ?? [];
   return {
     name,
     dir,
-    token: attempt(() => readToken(dir)),
-    allowFrom: attempt(() => readAccess(dir))?.allowFrom ?? [],
+    token: readPollerToken(dir) ?? tokenInFile,
+    problem,
+    allowFrom,
     hasClaude,
     off: faultsOff(settings, table),
     // The shared start script starts a claude, which is no cure for a session that has none.
@@ -94,11 +111,14 @@ function describeSession(name: string, dir: string, settings: Settings): Session
   };
 }
 
+/** Those with `ignore = true` included. */
+export function findAllSessions(settings: Settings, known: string[] = []): Session[] {
+  return [...findFolders(settings, known)].map(([name, dir]) => describeSession(name, dir, settings));
+}
+
 /** `known` names stay sessions while their folder exists: a poller removes its bot.pid as it exits. */
 export function findSessions(settings: Settings, known: string[] = []): Session[] {
-  const sessions = [...findFolders(settings, known)]
-    .map(([name, dir]) => describeSession(name, dir, settings))
-    .filter((session) => !session.settings.ignore);
+  const sessions = findAllSessions(settings, known).filter((session) => !session.settings.ignore);
   const lists = sessions.map((session) => session.allowFrom).filter((ids) => ids.length > 0);
   const shared = lists[0]?.find((id) => lists.every((ids) => ids.includes(id)));
   return sessions.map((session) => ({ ...session, owner: shared ?? session.allowFrom[0] }));

@@ -27,6 +27,8 @@ export interface Claude extends Process {
   startWall: number;
   /** Its config folder, which holds the login and the registry. */
   configDir: string;
+  /** The same for claudes that share a login or an API key. It holds no secret. */
+  account: string;
   /** The file of its conversation, which exists only after the first input. */
   transcript?: string;
   /** The name that `/mcp` knows the channel's server by. */
@@ -35,6 +37,8 @@ export interface Claude extends Process {
   conversationId?: string;
   /** The start-up dialog on its pane. */
   dialog?: string;
+  /** What its MCP log says of the latest connection's channel. */
+  channel?: 'registered' | 'skipped';
   /** Why its MCP log says that it drops channel messages. */
   channelSkipped?: string;
   /** Until this wall time Claude Code will not start the plugin, having seen it fail. */
@@ -43,6 +47,8 @@ export interface Claude extends Process {
 
 export interface Poller extends Process {
   isOfficial: boolean;
+  /** It writes no bot.pid, and was found among claude's children. */
+  withoutPidFile?: boolean;
   /** Another claude than the session's own started it. */
   thief?: number;
   link?: Link;

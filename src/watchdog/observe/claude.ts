@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import type { Session } from '../../config/sessions.ts';
 import { attempt } from '../../system/files.ts';
 import { ancestorsOf, findAlive, isSame, type Process, readArgv } from '../../system/process.ts';
+import { readRegistry } from '../../system/registry.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import { type Candidate, realPath } from './candidates.ts';
 import { type ClaudeProcess, claudeArguments, telegramChannel } from './claude-argv.ts';
-import { readRegistry } from './registry.ts';
 
 /** claude, the plugin's wrapper, perhaps a shell, the poller. */
 const LEVELS_TO_POLLER = 3;

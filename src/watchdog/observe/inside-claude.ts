@@ -5,6 +5,7 @@ import type { Session } from '../../config/sessions.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
 import { attempt, listFolder } from '../../system/files.ts';
 import { isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
+import { readRegistry } from '../../system/registry.ts';
 import { paneAddress, readPane } from '../../terminal/pane.ts';
 import { findStartUpDialog } from '../../terminal/screen.ts';
 import type { Launch } from '../model/launch.ts';
@@ -13,8 +14,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import { showsFlags } from './claude.ts';
 import { type ClaudeProcess, flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
-import { failureCachedUntil, findMcpLog, readChannelSkip } from './mcp-log.ts';
-import { readRegistry } from './registry.ts';
+import { failureCachedUntil, findMcpLog, readChannelState } from './mcp-log.ts';
 
 export interface Inside extends Pick<Snapshot, 'claude'> {
   /** Absent for a claude that was never meant to be the session's. */
@@ -30,6 +30,21 @@ function projectFolder(root: string, cwd: string): string {
   const cut =
     name.length > LONGEST_SLUG && listFolder(root).find((each) => each.startsWith(name.slice(0, LONGEST_SLUG)));
   return join(root, cut || name);
+}
+
+const CREDENTIALS = [
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'CLAUDE_CODE_OAUTH_TOKEN',
+  'CLAUDE_CODE_USE_BEDROCK',
+  'CLAUDE_CODE_USE_VERTEX',
+];
+
+/** A 24-bit checksum tells a few keys apart, and is far too short to give one away. */
+function accountOf(configDir: string, env: NodeJS.ProcessEnv): string {
+  const credentials = CREDENTIALS.flatMap((name) => (env[name] ? `${name}=${env[name]}` : [])).join();
+  const checksum = Buffer.from(credentials).reduce((sum, byte) => (sum * 257 + byte) % 16_777_213, 0);
+  return credentials ? `${configDir}#${checksum.toString(16)}` : configDir;
 }
 
 /** What Claude Code's own files say of this claude. None is a documented interface, so each may fail by itself. */
@@ -63,7 +78,8 @@ export async function lookInsideClaude(
     cwd && sessionId && attempt(() => join(projectFolder(join(claudeDir, 'projects'), cwd), `${sessionId}.jsonl`));
   const pane = poller || registry || isStopped(claude) ? undefined : await readPane(claude);
 
-  const channelSkipped = mcpLog && attempt(() => readChannelSkip(mcpLog, startWall));
+  const channel = mcpLog ? attempt(() => readChannelState(mcpLog, startWall)) : undefined;
+  const channelSkipped = channel?.state === 'skipped' ? channel.reason : undefined;
   // There is no transcript before the first input, and --resume fails without one.
   const resumable = transcript && existsSync(transcript) ? sessionId : undefined;
   const launch = {
@@ -86,6 +102,8 @@ export async function lookInsideClaude(
       statusWall: registry?.statusUpdatedAt,
       startWall,
       configDir: claudeDir,
+      account: accountOf(claudeDir, env),
+      channel: channel?.state,
       transcript,
       server,
       mcpLog,

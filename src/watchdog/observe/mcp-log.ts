@@ -28,15 +28,19 @@ export function findMcpLog(folder: string, conversationIds: string[], claudeStar
     });
 }
 
-/** The reason, if the latest connection's channel was skipped. */
-export function readChannelSkip(file: string, claudeStartWall: number): string | undefined {
-  return withFile(file, (fd) => {
+export type ChannelState = { state: 'registered' } | { state: 'skipped'; reason: string };
+
+/** What became of the channel at the latest connection. Undefined until the log says. */
+export function readChannelState(file: string, claudeStartWall: number): ChannelState | undefined {
+  return withFile(file, (fd): ChannelState | undefined => {
     const { size } = fstatSync(fd);
     for (const { text = '' } of linesBackwards(fd, Math.max(0, size - MOST_BYTES), size)) {
       const line = /Channel notifications|Starting connection/.test(text) ? parseJson(text, LogLine) : undefined;
       if (!line) continue;
+      if (!(Date.parse(line.timestamp) >= claudeStartWall)) return undefined;
+      if (/^Channel notifications (re-)?registered/.test(line.debug)) return { state: 'registered' };
       const reason = /^Channel notifications skipped:?(.*)/.exec(line.debug)?.[1];
-      return reason !== undefined && Date.parse(line.timestamp) >= claudeStartWall ? clip(reason, 120) : undefined;
+      return reason === undefined ? undefined : { state: 'skipped', reason: clip(reason, 120) };
     }
     return undefined;
   });

@@ -68,6 +68,7 @@ export async function observe(
   const failures = new Map<string, string>();
   const trails = sessions.flatMap((session) => {
     try {
+      if (session.problem) throw new Error(session.problem);
       return findProcesses(session, memory.sessions[session.name] ?? {}, clock);
     } catch (error) {
       failures.set(session.name, describeError(error));

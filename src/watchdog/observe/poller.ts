@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { type Clock, toSteady } from '../../system/clock.ts';
 import { SECOND } from '../../system/duration.ts';
 import { attempt, withFile } from '../../system/files.ts';
-import { isSame, type Process, type ProcessId, readArgv, readEnviron, readProcess } from '../../system/process.ts';
+import {
+  ancestorsOf,
+  isSame,
+  type Process,
+  type ProcessId,
+  readArgv,
+  readEnviron,
+  readProcess,
+} from '../../system/process.ts';
 import type { PollerAbsence } from '../model/processes.ts';
 import { startedAt } from './clock.ts';
 
@@ -43,4 +51,10 @@ export function findPoller(channelDir: string, remembered: ProcessId | undefined
   const isRecycled =
     !isSame(poller, remembered) && startedAt(poller, clock) > writtenAt + WELL_AFTER && !looksLikePoller();
   return isRecycled ? { absence: { why: 'recycled', pid }, writtenAt } : { poller, writtenAt };
+}
+
+/** The poller that this claude has started, whether or not it writes a bot.pid. */
+export function findPollerOf(channelDir: string, claude: Process, clock: Clock): Process | undefined {
+  const { poller } = findPoller(channelDir, undefined, clock);
+  return poller && ancestorsOf(poller, 3).some((each) => isSame(each, claude)) ? poller : undefined;
 }

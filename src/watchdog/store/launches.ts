@@ -1,18 +1,39 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson, readText, writeIfChanged } from '../../system/files.ts';
-import { Launch } from '../model/launch.ts';
+import { readMemoryRecord } from '../../config/channel.ts';
+import { prepareMemoryFile } from '../../config/memory-files.ts';
+import type { Session } from '../../config/sessions.ts';
+import { attempt, parseJson, readText, writeIfChanged } from '../../system/files.ts';
+import { Launch, StoredLaunch } from '../model/launch.ts';
 
-const Launches = z.object({ version: z.literal(1), sessions: z.record(z.string(), Launch) });
+const Launches = z.object({ version: z.literal(1), sessions: z.record(z.string(), StoredLaunch) });
+const LaunchInMemory = z.object({ ...Launch.shape, dir: z.string() });
+/** Flags such as a system prompt can be long. */
+const LARGEST_FILE = 16 * 2 ** 20;
 
 const fileIn = (stateDir: string): string => join(stateDir, 'mcp-watchdog-launches.json');
 
-export function readLaunches(stateDir: string): Record<string, Launch> {
-  return parseJson(readText(fileIn(stateDir)), Launches)?.sessions ?? {};
+/** What is on disk, by session. */
+export function readLaunches(stateDir: string): Record<string, StoredLaunch> {
+  return parseJson(readText(fileIn(stateDir), LARGEST_FILE), Launches)?.sessions ?? {};
+}
+
+/** The session's last launch. The copy in memory comes first: it has the secrets, and a full disk cannot make it stale. */
+export function readLaunch({ name, dir, settings }: Session): Launch | undefined {
+  const onDisk = (): Launch | undefined => new Map(Object.entries(readLaunches(settings.state_dir))).get(name);
+  return readMemoryRecord(dir, LaunchInMemory) ?? attempt(onDisk);
 }
 
 export function rememberLaunches(stateDir: string, seen: Record<string, Launch>): void {
-  if (Object.keys(seen).length === 0) return;
-  const sessions = { ...readLaunches(stateDir), ...seen };
-  writeIfChanged(fileIn(stateDir), `${JSON.stringify({ version: 1, sessions })}\n`);
+  const launches = Object.entries(seen);
+  if (launches.length === 0) return;
+  try {
+    for (const [, launch] of launches) {
+      if (launch.dir) writeIfChanged(prepareMemoryFile(launch.dir, 'json'), JSON.stringify(launch));
+    }
+  } finally {
+    const stored = Object.fromEntries(launches.map(([name, launch]) => [name, StoredLaunch.parse(launch)]));
+    const sessions = { ...readLaunches(stateDir), ...stored };
+    writeIfChanged(fileIn(stateDir), `${JSON.stringify({ version: 1, sessions })}\n`);
+  }
 }

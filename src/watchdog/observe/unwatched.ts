@@ -1,0 +1,39 @@
+import { basename, dirname } from 'node:path';
+import { realPath } from '../../config/channel.ts';
+import { findAllSessions } from '../../config/sessions.ts';
+import type { Settings } from '../../config/settings.ts';
+import { searchProcesses } from '../../system/process-search.ts';
+import { toCandidates } from './candidates.ts';
+import { showsFlags } from './claude.ts';
+
+export interface UnwatchedSession {
+  /** A name that is free and valid for `[sessions.NAME]`. */
+  name: string;
+  dir: string;
+  /** Its claude. */
+  pid: number;
+}
+
+/** Named after the project, for a folder such as `<project>/.telegram`. */
+function suggestName(dir: string, taken: Set<string>): string {
+  const folder = /^\.?telegram$/.test(basename(dir)) ? basename(dirname(dir)) : basename(dir);
+  const base = folder.replace(/[^\w.-]+/g, '-').replace(/^\W+|-$/g, '') || 'session';
+  let name = base;
+  for (let count = 2; taken.has(name); count++) name = `${base}-${count}`;
+  return name;
+}
+
+/** This user's running Telegram sessions whose folder is neither watched nor ignored. */
+export async function findUnwatched(settings: Settings): Promise<UnwatchedSession[]> {
+  const sessions = findAllSessions(settings);
+  const dirs = new Set(sessions.map(({ dir }) => realPath(dir)));
+  const names = new Set(sessions.map(({ name }) => name));
+  return toCandidates(await searchProcesses(['claude', 'server.ts'])).flatMap((claude) => {
+    const { dir, pid, uid } = claude;
+    if (!dir || dirs.has(dir) || uid !== process.getuid?.() || !showsFlags(claude)) return [];
+    const name = suggestName(dir, names);
+    dirs.add(dir);
+    names.add(name);
+    return { name, dir, pid };
+  });
+}
