@@ -1,4 +1,4 @@
-import { shellQuote } from '../system/quote.ts';
+import { commandLine } from '../system/command-line.ts';
 import { statusNotes } from '../watchdog/control/lexicon.ts';
 import type { Row, Status } from '../watchdog/control/status.ts';
 import type { Colour } from './output.ts';
@@ -8,7 +8,7 @@ const COLOURS: Record<string, Colour> = { HEALTHY: 'green', STARTING: 'yellow', 
 
 function toRows(name: string, row: Row, zone?: string): Cell[][] {
   const { state, detail } = row;
-  const notes = statusNotes(row, `mcp-watchdog resume ${shellQuote(name)}`, zone);
+  const notes = statusNotes(row, commandLine('resume', name), zone);
   return [[name, [state, COLOURS[state] ?? 'red'], detail], ...notes.map((note) => ['', '', note])];
 }
 

@@ -1,6 +1,7 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import type { Dispatcher } from 'undici';
 import { describeError, errorCode, UserError } from './errors.ts';
+import { normalizeProxy } from './proxy.ts';
 
 /** Used where HTTPS_PROXY and NO_PROXY are unset, as they are in a unit. */
 export interface ProxySettings {
@@ -46,8 +47,14 @@ async function loadClient({ proxy, no_proxy }: ProxySettings): Promise<{ undici:
   // Optimising undici's WebAssembly parser would double the cost of a run that makes a few requests.
   // Set last, because a changed flag voids the code cache of whatever is loaded afterwards.
   v8.setFlagsFromString('--liftoff-only');
-  const { https_proxy, HTTPS_PROXY = proxy, no_proxy: lowerCase, NO_PROXY = no_proxy } = process.env;
-  const options = { httpsProxy: https_proxy ?? HTTPS_PROXY, noProxy: lowerCase ?? NO_PROXY };
+  const { env } = process;
+  // undici knows SOCKS only as socks5, for which it lets the proxy resolve names as socks5h does.
+  const usable = (text = ''): string => normalizeProxy(text)?.replace(/^socks5h/, 'socks5') ?? '';
+  const options = {
+    httpProxy: usable(env.http_proxy ?? env.HTTP_PROXY),
+    httpsProxy: usable(env.https_proxy ?? env.HTTPS_PROXY) || usable(proxy),
+    noProxy: env.no_proxy ?? env.NO_PROXY ?? no_proxy,
+  };
   return { undici, dispatcher: new undici.EnvHttpProxyAgent(options) };
 }
 

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { keepLastGood } from '../config/last-good.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
@@ -80,6 +81,7 @@ export async function tick(run: Run, store: Store): Promise<Tick> {
   store.state = Object.assign(state, { tickInterval: run.interval });
   for (const { level, text } of journal) log(level, text);
   await tracked(state, 'history', () => appendHistory(store.dir, state));
+  await tracked(state, 'settings', () => keepLastGood(run.settings));
   await tracked(state, 'launches', () => rememberLaunches(store.dir, seen.launches));
   store.save();
 

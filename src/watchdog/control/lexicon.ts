@@ -1,5 +1,5 @@
+import { commandLine, installCommandLine } from '../../system/command-line.ts';
 import { DURATION_FORMS } from '../../system/duration.ts';
-import { shellQuote } from '../../system/quote.ts';
 import { formatDuration, formatTime } from '../../system/time.ts';
 import { joined, plural } from '../../system/words.ts';
 import { clip } from '../../telegram/text.ts';
@@ -8,7 +8,7 @@ import type { Episode } from '../model/episode.ts';
 import type { Obstacle } from '../model/repair.ts';
 import type { Row, Status } from './status.ts';
 
-const forceIt = (name: string, command = `mcp-watchdog restart ${shellQuote(name)} --force`): string =>
+const forceIt = (name: string, command = commandLine('restart', name, '--force')): string =>
   `To restart it anyway: ${command}`;
 
 export const paused = (name: string | undefined, until: number, wall: number, zone?: string): string =>
@@ -46,9 +46,9 @@ export function statusNotes(
 /** What is wrong with the watchdog itself. */
 export function watchdogWarnings({ lastTick, undelivered, warnings }: Status): string[] {
   return [
-    !lastTick && 'No tick has run yet, so nothing is being watched. To start: mcp-watchdog install',
+    !lastTick && `No tick has run yet, so nothing is being watched. To start: ${installCommandLine()}`,
     lastTick?.overdue &&
-      `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: mcp-watchdog doctor`,
+      `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: ${commandLine('doctor')}`,
     undelivered > 0 && `${plural(undelivered, 'notice')} not delivered yet.`,
     ...warnings,
   ].flatMap((line) => line || []);

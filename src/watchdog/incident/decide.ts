@@ -6,7 +6,7 @@ import { type Faulty, isFaulty } from '../model/verdict.ts';
 import { alertOnce } from './alert.ts';
 import { type Case, type JournalLine, leadingCases, note, type OpenCase } from './case.ts';
 import { confirm } from './confirm.ts';
-import { closeIncident, resolveIncident } from './ending.ts';
+import { closeIncident, resolveIncident, tellLostMessages } from './ending.ts';
 import { followFlapping } from './flapping.ts';
 import * as say from './lexicon.ts';
 import { post } from './outbox.ts';
@@ -58,6 +58,7 @@ function decideCase(open: OpenCase, timed: boolean, decision: Decision): number 
   if (verdict.state === 'HEALTHY') {
     const { incident } = track;
     if (incident) resolveIncident(open, incident, verdict);
+    tellLostMessages(open, verdict);
     followFlapping(open, !incident);
     track.streak = undefined;
   }

@@ -25,8 +25,8 @@ export function closeIncident({
   return withdraw(state, subject, incident.id);
 }
 
-function tellLostMessages(open: OpenCase, { backlog }: Healthy): void {
-  const lost = backlog?.known ? backlog.lost : [];
+export function tellLostMessages(open: OpenCase, { backlog }: Healthy): void {
+  const lost = backlog?.lost ?? [];
   const quoted = lost.slice(0, MOST_QUOTED);
   for (const replyTo of quoted) {
     const more = replyTo === quoted.at(-1) ? lost.length - quoted.length : 0;
@@ -38,6 +38,8 @@ function tellLostMessages(open: OpenCase, { backlog }: Healthy): void {
 export function resolveIncident(open: OpenCase, incident: Incident, verdict: Healthy): void {
   const { state, subject, clock } = open;
   const withdrawn = closeIncident(open);
+  // These faults end only on evidence. With none, as after the state was lost, there is nothing true to say.
+  if (['conversation', 'account'].includes(open.topic) && !verdict.proof) return;
   const unsent = withdrawn.filter(({ fault }) => fault && !incident.told.includes(fault));
   const untold = [...new Set(unsent.flatMap(({ fault }) => fault ?? []))];
   const mayHaveArrived = unsent.flatMap(({ fault, unconfirmed }) => (unconfirmed && fault) || []);
@@ -58,5 +60,4 @@ export function resolveIncident(open: OpenCase, incident: Incident, verdict: Hea
   } else if (untold.some((fault) => clock.now - incident.since >= (FAULTS[fault].trivialUnder ?? 0))) {
     post(state, { ...notice, text: say.missed(open, incident, verdict) });
   }
-  tellLostMessages(open, verdict);
 }

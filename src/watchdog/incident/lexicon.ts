@@ -1,6 +1,6 @@
 import { FAULTS, type Fault } from '../../config/faults.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
-import { shellQuote } from '../../system/quote.ts';
+import { commandLine } from '../../system/command-line.ts';
 import { formatDuration, formatTime } from '../../system/time.ts';
 import { joined, plural } from '../../system/words.ts';
 import type { Notice } from '../model/notice.ts';
@@ -31,7 +31,7 @@ function forBoth(write: (reader: Reader) => string): Texts {
 }
 
 const command = (reader: Reader, name: string, { subject }: Scene): string =>
-  reader === 'bot' ? `/${name} ${subject}` : `mcp-watchdog ${name} ${shellQuote(subject)}`;
+  reader === 'bot' ? `/${name} ${subject}` : commandLine(name, subject);
 
 export function whyHeld(scene: Scene, plan: Plan): string | undefined {
   switch (plan.kind) {
@@ -185,7 +185,7 @@ export function cannotSee(scene: Scene, detail: string, since: number): Texts {
     detail,
     `Not watched since ${at(scene, since)}.`,
   );
-  return forBoth((reader) => `${lead} To look into it: ${reader === 'bot' ? '/doctor' : 'mcp-watchdog doctor'}`);
+  return forBoth((reader) => `${lead} To look into it: ${reader === 'bot' ? '/doctor' : commandLine('doctor')}`);
 }
 
 export const canSeeAgain = ({ subject }: Scene): string => `✅ ${label(subject)} is being watched again`;

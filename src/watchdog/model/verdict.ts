@@ -50,8 +50,8 @@ export interface MessageRef {
   id: number;
 }
 
-/** What became of the messages that were sent while the link was down. */
-export type Backlog = { known: false } | { known: true; delivered: number; lost: MessageRef[] };
+/** What became of the messages that were sent while the link was down. Some may be known lost even when the rest is unknown. */
+export type Backlog = { known: false; lost?: MessageRef[] } | { known: true; delivered: number; lost: MessageRef[] };
 
 export interface Healthy {
   state: 'HEALTHY';
@@ -61,7 +61,7 @@ export interface Healthy {
   /** What the message that ends the incident offers. */
   cures?: Cure[];
   conversationId?: string;
-  /** Given for a link with an open incident. */
+  /** Given for a link that has just come back, also from an outage too short to be an incident. */
   backlog?: Backlog;
   /** When a fault may begin with no change that would wake a tick. */
   recheckAt?: number;

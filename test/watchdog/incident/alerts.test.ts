@@ -261,3 +261,8 @@ test('a secret in a finding reaches neither the state nor a message', () => {
   const line = new Timeline().play(times(2, { state: 'API_ERROR', detail: 'Bad key sk-ant-api03-madeUp' }), OK);
   expect([line.sent[0].text.split('\n')[1], line.state.ended[0].detail]).toEqual(times(2, 'Bad key [secret]'));
 });
+
+test('an error that vanishes with no proof gets no recovery', () => {
+  const line = new Timeline().play('CONTEXT_FULL', 'CONTEXT_FULL', { state: OK, topic: 'conversation' });
+  expect(line.headings).toEqual([alert('CONTEXT_FULL')]);
+});

@@ -18,7 +18,10 @@ function verdictOf(given) {
 /** The verdict on one topic, out of all that is given for a session. A state that is no fault is the link's. */
 function verdictOn(topic, given) {
   const verdicts = (given.all ?? [given]).map(verdictOf);
-  return verdicts.find((each) => (each.topic ?? FAULTS[each.state]?.topic ?? 'link') === topic) ?? verdictOf('HEALTHY');
+  return (
+    verdicts.find((each) => (each.topic ?? FAULTS[each.state]?.topic ?? 'link') === topic) ??
+    verdictOf({ state: 'HEALTHY', proof: topic === 'link' ? undefined : 'Proof.' })
+  );
 }
 
 /** Several faults of one session at once. */
