@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:tls';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { type Bot, type BotApi, type Json, OWNER_ID, startBotApi } from './bot-api.ts';
 import { waitFor } from './wait.ts';
@@ -101,3 +104,40 @@ test('comes back on the same port with its queue', async () => {
   await api.comeBack();
   expect((await call('getUpdates')).result).toHaveLength(1);
 });
+
+test('shows a backlog to a call with no offset, and confirms none of it', async () => {
+  const ids = ['a', 'b'].map((text) => bot.pushMessage(text).update_id);
+  expect((await call('getUpdates', { timeout: 0 })).result.map(({ update_id }: Json) => update_id)).toEqual(ids);
+  expect(bot.pending).toBe(2);
+});
+
+test('quotes a message until it is deleted', async () => {
+  const { message_id } = bot.pushMessage('a code').message;
+  const reply_parameters = { message_id, allow_sending_without_reply: true };
+  await send({ reply_parameters });
+  await call('deleteMessage', { chat_id: OWNER_ID, message_id });
+  await send({ reply_parameters });
+  expect(api.sent.map(({ replyTo }) => replyTo)).toEqual([message_id, undefined]);
+});
+
+test('delivers a message whose answer is late, or is a 504 page', async () => {
+  api.fail({ with: 'late', delayMs: 300, times: 1 });
+  const { ok } = await send({});
+  expect([ok, Date.now() - (api.sent[0]?.at ?? 0) > 290]).toEqual([true, true]);
+  api.fail({ with: 504, afterEffect: true });
+  await expect(send({})).rejects.toThrow('JSON');
+  expect(api.sent).toHaveLength(2);
+});
+
+test.each([{ idleCloseMs: 50 }, { requestsPerConnection: 1 }])(
+  'sends a session ticket after the first request, and closes the connection (%o)',
+  async (options) => {
+    const port = await api.listen({ tls: true, roundTripMs: 20, ...options });
+    const socket = connect({ port, host: '127.0.0.1', ca: readFileSync(api.env.NODE_EXTRA_CA_CERTS ?? '') });
+    const events = new Set<string>();
+    for (const name of ['secureConnect', 'session', 'data']) socket.on(name, () => events.add(name));
+    socket.write(`GET /bot${bot.token}/getMe HTTP/1.1\r\nhost: x\r\n\r\n`);
+    await once(socket, 'end');
+    expect([...events]).toEqual(['secureConnect', 'session', 'data']);
+  },
+);

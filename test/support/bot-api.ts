@@ -1,19 +1,24 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Bot, type Chat, OWNER_ID, type SentMessage } from './bot-api/bot.ts';
+import { type Certificate, makeCertificate } from './bot-api/certificate.ts';
 import { type Failure, writeFailure, writeJson, writeRefusal } from './bot-api/failures.ts';
+import { type ConnectionOptions, FrontEnd } from './bot-api/front-end.ts';
 import { canonicalName, METHODS } from './bot-api/methods.ts';
 import { type Json, Refusal, readArguments } from './bot-api/protocol.ts';
 
 export type { Bot, Chat, Failure, Json, SentMessage };
 export { OWNER_ID };
 
-export interface ListenOptions {
+export interface ListenOptions extends ConnectionOptions {
   port?: number;
-  tls?: { key: string | Buffer; cert: string | Buffer };
+  /** With `true` a certificate is made, which a Node process trusts when it is given the API's `env`. */
+  tls?: Certificate | true;
 }
 
 export interface Call {
@@ -33,13 +38,15 @@ export class BotApi {
   port = 0;
   latencyMs = 0;
   maxPollSeconds = 50;
+  /** The variables that a client needs in order to trust this API. */
+  readonly env: { NODE_EXTRA_CA_CERTS?: string } = {};
   /** Every accepted message of every bot, oldest first. */
   readonly sent: SentMessage[] = [];
   readonly calls: Call[] = [];
   readonly bots = new Map<string, Bot>();
   private readonly chats = new Map<number, Chat>([[OWNER_ID, { id: OWNER_ID }]]);
   private readonly failures = new Set<Failure>();
-  private readonly servers = new Map<Server, number>();
+  private readonly frontEnds = new Map<FrontEnd, number>();
 
   addBot(token = `${8_100_000_001 + this.bots.size}:${`MadeUp${this.bots.size}`.padEnd(35, 'x')}`): Bot {
     const bot = new Bot(token, this.chats);
@@ -63,7 +70,7 @@ export class BotApi {
     const failure = { ...options };
     this.failures.add(failure);
     for (const { token, queue } of this.bots.values()) {
-      if (!failure.afterEffect && applies(failure, token, 'getUpdates')) queue.abort(INTERRUPTED);
+      if (!takesEffect(failure) && applies(failure, token, 'getUpdates')) queue.abort(INTERRUPTED);
     }
     return () => void this.failures.delete(failure);
   }
@@ -74,30 +81,43 @@ export class BotApi {
   }
 
   /** Serves the same bots on one more loopback port, and returns it. */
-  async listen({ port = 0, tls }: ListenOptions = {}): Promise<number> {
-    const server: Server = tls ? createTlsServer(tls) : createServer();
-    server.keepAliveTimeout = 0;
-    server.on('request', (request, response) => this.serve(request, response).catch(() => response.destroy()));
-    await once(server.listen(port, '127.0.0.1'), 'listening');
-    const bound = (server.address() as AddressInfo).port;
-    this.servers.set(server, bound);
+  async listen({ port = 0, tls, ...options }: ListenOptions = {}): Promise<number> {
+    const serve: RequestListener = (request, response) => this.serve(request, response).catch(() => response.destroy());
+    const frontEnd = new FrontEnd(serve, tls === true ? this.makeTrustedCertificate() : tls, options);
+    await once(frontEnd.server.listen(port, '127.0.0.1'), 'listening');
+    const bound = (frontEnd.server.address() as AddressInfo).port;
+    this.frontEnds.set(frontEnd, bound);
     return bound;
+  }
+
+  /** Closes every connection, as a restart of the proxy does. New ones are accepted. */
+  dropConnections(): void {
+    for (const frontEnd of this.frontEnds.keys()) frontEnd.dropConnections();
   }
 
   /** Drops every connection and refuses new ones. Bots and queues are kept. */
   async goDown(): Promise<void> {
-    const closed = [...this.servers.keys()].map((server) => new Promise((resolve) => server.close(resolve)));
-    for (const server of this.servers.keys()) server.closeAllConnections();
+    const closed = [...this.frontEnds.keys()].map(({ server }) => new Promise((resolve) => server.close(resolve)));
+    this.dropConnections();
     for (const { queue } of this.bots.values()) queue.abort(new Error('The server went down'));
     await Promise.all(closed);
   }
 
   async comeBack(): Promise<void> {
-    for (const [server, port] of this.servers) await once(server.listen(port, '127.0.0.1'), 'listening');
+    for (const [{ server }, port] of this.frontEnds) await once(server.listen(port, '127.0.0.1'), 'listening');
   }
 
   close(): Promise<void> {
+    const trusted = this.env.NODE_EXTRA_CA_CERTS;
+    if (trusted) rmSync(dirname(trusted), { recursive: true, force: true });
     return this.goDown();
+  }
+
+  private makeTrustedCertificate(): Certificate {
+    const certificate = makeCertificate();
+    this.env.NODE_EXTRA_CA_CERTS ??= join(mkdtempSync(join(tmpdir(), 'bot-api-')), 'trusted.pem');
+    writeFileSync(this.env.NODE_EXTRA_CA_CERTS, certificate.cert, { flag: 'a' });
+    return certificate;
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -121,13 +141,14 @@ export class BotApi {
     const failure = this.takeFailure(call);
     let result: unknown;
     try {
-      if (!failure || failure.afterEffect) result = await this.execute(call);
+      if (!failure || takesEffect(failure)) result = await this.execute(call);
     } catch (error) {
       if (error === INTERRUPTED) return this.answer(call, response);
       throw error;
     }
     call.outcome = failure?.with ?? 200;
-    if (failure) writeFailure(response, failure);
+    if (failure?.delayMs) await sleep(failure.delayMs, undefined, { ref: false });
+    if (failure && failure.with !== 'late') writeFailure(response, failure.with, failure);
     else writeJson(response, 200, { ok: true, result });
   }
 
@@ -146,6 +167,8 @@ export class BotApi {
     return run(bot, args, this);
   }
 }
+
+const takesEffect = (failure: Failure): boolean => failure.afterEffect || failure.with === 'late';
 
 const applies = (failure: Failure, token: string, method: string): boolean =>
   (failure.token ?? token) === token && (failure.method ?? method) === method;

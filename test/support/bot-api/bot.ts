@@ -22,6 +22,8 @@ export interface SentMessage {
   chatId: number;
   messageId: number;
   threadId?: number;
+  /** The id of the message that it quotes. Unset when that message is gone. */
+  replyTo?: number;
   /** The present text, without markup. */
   text: string;
   replyMarkup?: Json;
@@ -50,7 +52,7 @@ export class Bot {
   /** Users who have blocked this bot, and groups that have kicked it. */
   readonly blockedBy = new Set<number>();
   readonly openCallbacks = new Set<string>();
-  /** Ids of the messages that people wrote, by chat. */
+  /** Ids of the messages that people wrote, by chat. One that the bot deletes is removed. */
   readonly received = new Map<number, Set<number>>();
   commands: Json[] = [];
   webhookUrl = '';
@@ -119,7 +121,7 @@ export class Bot {
     if (url) this.queue.evict('Conflict: terminated by setWebhook request');
   }
 
-  /** Every call gets 401 until `revoked` is set to false. */
+  /** Every call gets 401 until `revoked` is set to false. Setting it to true instead leaves a parked poll waiting. */
   revoke(): void {
     this.revoked = true;
     this.queue.abort(new Refusal(401, 'Unauthorized'));

@@ -1,9 +1,15 @@
 import type { ServerResponse } from 'node:http';
+import { Socket } from 'node:net';
 import { type Json, Refusal } from './protocol.ts';
 
 export interface Failure {
-  /** A status code is refused in JSON; `html` is a proxy's 502 page; `hang` never answers. */
-  with: number | 'html' | 'reset' | 'hang';
+  /**
+   * A status code is refused in JSON, except 504, which is a proxy's page. `html` is a proxy's 502 page, `hang` never
+   * answers, and `late` takes effect at once and gives the usual answer after `delayMs`.
+   */
+  with: number | 'html' | 'reset' | 'hang' | 'late';
+  /** How long the answer is held back. */
+  delayMs?: number;
   /** By default, every method. */
   method?: string;
   /** By default, every bot. */
@@ -38,16 +44,25 @@ export function writeRefusal(response: ServerResponse, { code, message, paramete
   writeJson(response, code, { ok: false, error_code: code, description: message, parameters });
 }
 
-export function writeFailure(response: ServerResponse, failure: Failure): void {
-  const { with: kind, retryAfter = 1, description, parameters } = failure;
+function writeProxyPage(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { 'content-type': 'text/html' });
+  response.end(`<html><head><title>${status} ${text}</title></head><body><h1>${status} ${text}</h1></body></html>`);
+}
+
+export function writeFailure(
+  response: ServerResponse,
+  kind: Exclude<Failure['with'], 'late'>,
+  { retryAfter = 1, description, parameters }: Failure,
+): void {
   if (kind === 'hang') return;
   if (kind === 'reset') {
     // A TLS socket cannot send a bare reset.
-    if (response.socket && 'encrypted' in response.socket) response.socket.destroy();
-    else response.socket?.resetAndDestroy();
+    if (response.socket instanceof Socket && !('encrypted' in response.socket)) response.socket.resetAndDestroy();
+    else response.destroy();
   } else if (kind === 'html') {
-    response.writeHead(502, { 'content-type': 'text/html' });
-    response.end('<html><head><title>502 Bad Gateway</title></head><body><h1>502 Bad Gateway</h1></body></html>');
+    writeProxyPage(response, 502, 'Bad Gateway');
+  } else if (kind === 504) {
+    writeProxyPage(response, 504, 'Gateway Time-out');
   } else if (kind === 429) {
     writeRefusal(
       response,

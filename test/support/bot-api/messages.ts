@@ -39,10 +39,11 @@ const findSent = (bot: Bot, chat: Chat, id: unknown): SentMessage | undefined =>
 
 const wasReceived = (bot: Bot, chat: Chat, id: unknown): boolean => bot.received.get(chat.id)?.has(Number(id)) ?? false;
 
-function checkReplyTarget(bot: Bot, chat: Chat, args: Json): void {
+function findReplyTarget(bot: Bot, chat: Chat, args: Json): number | undefined {
   const reply = args.reply_parameters ?? { ...args, message_id: args.reply_to_message_id };
-  if (!reply.message_id || isTrue(reply.allow_sending_without_reply)) return;
-  if (findSent(bot, chat, reply.message_id) || wasReceived(bot, chat, reply.message_id)) return;
+  if (findSent(bot, chat, reply.message_id) || wasReceived(bot, chat, reply.message_id))
+    return Number(reply.message_id);
+  if (!reply.message_id || isTrue(reply.allow_sending_without_reply)) return undefined;
   throw badRequest('message to be replied not found');
 }
 
@@ -63,7 +64,7 @@ export function sendMessage(bot: Bot, args: Json): SentMessage {
   const text = visibleText(args.text, args.parse_mode);
   const chat = findUnmigratedChat(bot, args);
   const threadId = findThread(chat, args);
-  checkReplyTarget(bot, chat, args);
+  const replyTo = findReplyTarget(bot, chat, args);
   checkLength(text, 'message is too long');
   checkNotBlocked(bot, chat);
   const message: SentMessage = {
@@ -72,6 +73,7 @@ export function sendMessage(bot: Bot, args: Json): SentMessage {
     replyMarkup: inlineKeyboard(args),
     messageId: bot.nextMessageId(),
     threadId,
+    replyTo,
     text,
     args,
     at: Date.now(),

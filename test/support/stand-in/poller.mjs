@@ -1,6 +1,5 @@
 // Behaves like the official plugin's server.ts on grammY, as far as that shows from outside.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { Agent, request } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, channelDir, readOptions } from './shared.mjs';
@@ -8,6 +7,8 @@ import { attempt, channelDir, readOptions } from './shared.mjs';
 writeFileSync('/proc/self/comm', 'bun');
 const options = readOptions();
 const pidFile = join(channelDir, 'bot.pid');
+const apiUrl = options.apiUrl ?? process.env.STAND_IN_API;
+const { Agent, request } = await import(apiUrl.startsWith('https:') ? 'node:https' : 'node:http');
 const agent = new Agent({ keepAlive: true });
 const read = (path) => attempt(() => readFileSync(path, 'utf8')) ?? '';
 const token = process.env.TELEGRAM_BOT_TOKEN ?? read(join(channelDir, '.env')).match(/^TELEGRAM_BOT_TOKEN=(.*)$/m)?.[1];
@@ -19,7 +20,7 @@ let offset = 1;
 /** Never rejects: a network failure is an answer without `ok`. */
 function call(method, args = {}) {
   return new Promise((resolve) => {
-    const url = `${options.apiUrl ?? process.env.STAND_IN_API}/bot${token}/${method}`;
+    const url = `${apiUrl}/bot${token}/${method}`;
     const headers = { 'content-type': 'application/json' };
     const outgoing = request(url, { method: 'POST', agent, headers, timeout: 300_000 }, (response) => {
       const chunks = [];
