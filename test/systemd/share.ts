@@ -1,8 +1,8 @@
 import { chmodSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { execa } from 'execa';
+import { build } from 'rolldown';
 
 export const BOX_SCRIPT = 'test/systemd/box.sh';
 
@@ -14,7 +14,6 @@ export async function prepareShare(): Promise<{ dir: string; remove(): void }> {
   const { stdout } = await execa('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', dir]);
   await execa('npm', ['install', '--global', '--prefer-offline', '--prefix', join(dir, 'npm'), join(dir, stdout)]);
   cpSync('test/support/stand-in', join(dir, 'stand-in'), { recursive: true });
-  const outfile = join(dir, 'resident.mjs');
-  await build({ entryPoints: ['test/systemd/resident.ts'], outfile, bundle: true, platform: 'node', format: 'esm' });
+  await build({ input: 'test/systemd/resident.ts', platform: 'node', output: { file: join(dir, 'resident.mjs') } });
   return { dir, remove: () => rmSync(dir, { recursive: true }) };
 }

@@ -7,6 +7,11 @@ import type { Context } from '../context.ts';
 /** The path unit watches this file in the state folder, as it does each bot.pid. */
 export const WAKE_FILE = 'wake';
 
+/** What the path unit watches. */
+export function watchedFiles(stateDir: string, sessions: { dir: string }[]): string[] {
+  return [...sessions.map(({ dir }) => join(dir, 'bot.pid')), join(stateDir, WAKE_FILE)];
+}
+
 /**
  * pidwait fails where it is missing or bot.pid has gone; tail then does the same, a little later.
  * The script has no "$" or ";", which systemd 252 garbles in a transient unit when it reloads.
