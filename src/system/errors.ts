@@ -3,9 +3,8 @@ export class UserError extends Error {
   override name = 'UserError';
 }
 
-/** By name, because each command is bundled with its own copy of the class. */
 export function isUserError(error: unknown): error is UserError {
-  return error instanceof Error && error.name === 'UserError';
+  return error instanceof UserError;
 }
 
 export function errorCode(error: unknown): string | undefined {

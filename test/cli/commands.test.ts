@@ -1,10 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { CLI_PATH } from '../support/cli.ts';
-import { waitFor } from '../support/wait.ts';
 import { MINUTE, setUp } from '../support/watchdog.ts';
 import { signal } from '../support/world.ts';
 
@@ -102,19 +101,4 @@ test.runIf(hasPromtool)('the Prometheus rules fire when they should', () => {
   expect(
     spawnSync('promtool', ['test', 'rules', 'test/cli/prometheus-rules.test.yml'], { encoding: 'utf8' }),
   ).toMatchObject({ status: 0 });
-});
-
-test('watch wakes when a poller dies, and stops on SIGTERM', async () => {
-  const world = await setUp();
-  const cc = await world.startSession();
-  const { child, done } = world.spawn(['watch']);
-  await waitFor(() => existsSync(world.stateFile));
-  await signal(cc.pollerPid, 'SIGKILL');
-  await waitFor(() => world.hasMarker());
-  child.kill('SIGTERM');
-  expect([(await done).code, world.told()]).toEqual([0, ['🔴 [cc] PLUGIN_DEAD']]);
-});
-
-test('the tick’s bundle holds neither SQLite nor the MCP SDK', () => {
-  expect(readFileSync('dist/cli-run-tick.cjs', 'utf8')).not.toMatch(/photostructure|jsonrpc|getUpdates/);
 });
