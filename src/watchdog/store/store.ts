@@ -63,7 +63,7 @@ function removeHalfWritten(dir: string): void {
 }
 
 /** Files that root wrote in a user's folder would lock that user's own ticks out. */
-function refuseRootInUserFolder(dir: string): void {
+export function refuseRootInUserFolder(dir: string): void {
   const stats = statSync(dir, { throwIfNoEntry: false });
   if (!stats) refuseRootInUserFolder(dirname(dir));
   else if (process.geteuid?.() === 0 && stats.uid !== 0) {
