@@ -1,47 +1,44 @@
 // The parts of Claude Code's screen that the watchdog reads, with the same colours and cursor.
 const grey = (text) => `\x1b[38;5;248m${text}\x1b[39m`;
 const cursor = (character) => `\x1b[7m${character}\x1b[27m`;
-const CONFIRM = ['', ' enter to confirm · esc to cancel'];
+const rule = () => `\x1b[38;5;244m${'─'.repeat(process.stdout.columns)}\x1b[39m`;
+const hint = (text) => `  ${grey(text.slice(0, process.stdout.columns - 2))}`;
+const field = (text, placeholder) =>
+  text || !placeholder ? `${text}${cursor(' ')}` : `${cursor(placeholder[0])}\x1b[2m${placeholder.slice(1)}\x1b[22m`;
 
-const DIALOGS = {
-  trust: [' Trust this folder?', '', ' ❯ No, exit', '   Yes, I trust this folder', ...CONFIRM],
-  bypass: [
-    '  WARNING: Claude Code running in Bypass Permissions mode',
-    '',
-    '  ❯ No, exit',
-    '    Yes, I accept',
-    ...CONFIRM,
-  ],
-  theme: [' Choose the text style that looks best with your terminal', '', ' ❯ 1. Dark mode', '   2. Light mode'],
-  apiKey: [' Detected a custom API key in your environment', '', '   Yes', ' ❯ No (recommended)', ...CONFIRM],
-  'permission prompt': [' Do you want to proceed?', ' ❯ 1. Yes', '   2. No', '', ' tab to amend · esc to cancel'],
-  'input needed': [' Which one?', ' ❯ 1. A', '   2. B', '', ' ↑/↓ to navigate · enter to select · esc to cancel'],
-  'dialog open': [
-    '  Make auto mode your default permission mode?',
-    '',
-    '  ❯ Yes',
-    '    No, keep manual mode',
-    ...CONFIRM,
-  ],
-};
+// Each of these returns the rows at the bottom of the screen, and the cursor's row among them and its column.
 
-function inputLine({ draft, placeholder, isBusy }) {
+function inputBox({ draft, placeholder, isBusy, isAgentsView }) {
+  const wrapped = draft.match(new RegExp(`.{1,${process.stdout.columns - 4}}`, 'gu')) ?? [''];
+  const last = field(wrapped.at(-1), isAgentsView ? 'describe a task for a new session' : placeholder);
   // Only this prompt is followed by a no-break space; those in the history have a plain one.
   const prompt = isBusy ? grey('❯\u00a0') : '❯\u00a0';
-  if (draft || !placeholder) return `${prompt}${draft}${cursor(' ')}`;
-  return `${prompt}${cursor(placeholder[0])}\x1b[2m${placeholder.slice(1)}\x1b[22m`;
+  const lines = [...wrapped.slice(0, -1), last].map((line, at) => `${at === 0 ? prompt : '  '}${line}`);
+  const status = `⏸ manual mode on${isBusy ? ' · esc to interrupt' : draft ? '' : ' · ? for shortcuts'}`;
+  const footer = hint(isAgentsView ? 'enter to return · ? for shortcuts' : status);
+  return [[rule(), ...lines, rule(), footer], lines.length, wrapped.at(-1).length + 2];
 }
 
+function dialogBox({ step: { question, options, textField, isPlain }, selected, answer }) {
+  const head = [rule(), ...question.split('\n').map((line) => `  ${line}`), ''];
+  const list = [...options, ...(textField ? [textField] : [])].map((label, at) => {
+    const start = `  ${at === selected ? '❯' : ' '} ${isPlain ? '' : grey(`${at + 1}. `)}`;
+    if (at < options.length) return start + label;
+    return start + (at === selected ? field(answer, label) : answer || grey(label));
+  });
+  const column = selected === options.length ? 7 + answer.length : 2;
+  return [[...head, ...list, '', hint('enter to confirm · esc to cancel')], head.length + selected, column];
+}
+
+const transcriptFooter = () => [[rule(), hint('Showing detailed transcript · ctrl+o to toggle')], 1, 0];
+
 export function draw(view) {
-  const { columns, rows } = process.stdout;
-  const rule = `\x1b[38;5;244m${'─'.repeat(columns)}\x1b[39m`;
-  const hint = view.isBusy ? ' · esc to interrupt' : view.draft ? '' : ' · ? for shortcuts';
-  const bottom = view.dialog
-    ? [rule, ...DIALOGS[view.dialog]]
-    : [rule, inputLine(view), rule, `  ${grey(`⏸ manual mode on${hint}`)}`];
+  const { rows } = process.stdout;
+  const [bottom, row, column] = (view.isTranscript ? transcriptFooter : view.step ? dialogBox : inputBox)(view);
   const top = ['', '  Claude Code v2.1.358', '', ...view.history].slice(bottom.length - rows);
-  const place = view.dialog ? '' : `\x1b[${rows - 2};${view.draft.length + 3}H`;
+  const first = rows - bottom.length + 1;
+  const clear = '\x1b[?1049h\x1b[?2004h\x1b[?25l\x1b[2J\x1b[H';
   process.stdout.write(
-    `\x1b[?1049h\x1b[?25l\x1b[2J\x1b[H${top.join('\r\n')}\x1b[${rows - bottom.length + 1};1H${bottom.join('\r\n')}${place}`,
+    `${clear}${top.join('\r\n')}\x1b[${first};1H${bottom.join('\r\n')}\x1b[${first + row};${column + 1}H`,
   );
 }

@@ -5,71 +5,55 @@ import { failure, type Result } from '../../../system/result.ts';
 import { killProcess } from '../../../system/signal.ts';
 import { readSockets } from '../../../system/sockets.ts';
 import { until } from '../../../system/wait.ts';
-import { type Pane, readPane, tmux } from '../../../terminal/pane.ts';
-import { readInputLine } from '../../../terminal/screen.ts';
+import { checkKeyboard, checkPrompt } from '../../../terminal/guard.ts';
+import { enterCommand } from '../../../terminal/type.ts';
 import type { Claude } from '../../model/processes.ts';
 import type { Obstacle } from '../../model/repair.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { claudeAbove } from '../../observe/claude.ts';
-import { findPoller } from '../../observe/poller.ts';
+import { type ChannelState, readChannelState } from '../../observe/mcp-log.ts';
+import { findPollerOf } from '../../observe/poller.ts';
 import { isParked } from '../../observe/polling.ts';
 import type { Context } from '../context.ts';
-import { observeAgain } from './attempt.ts';
-import { REPAIR_PROBLEMS as PROBLEMS } from './reconnect-lexicon.ts';
+import { RECONNECT_REASONS as REASONS } from './reconnect-lexicon.ts';
 
-export const RECONNECT_TIME = 12 * SECOND;
-
-/** The pane, if keys sent to it now would land on claude's empty input line and nowhere else. Otherwise why not. */
-async function paneForTyping(claude: Claude): Promise<Pane | string> {
-  const pane = await readPane(claude);
-  const now = findAlive(claude);
-  if (!pane) return PROBLEMS.noPane;
-  if (pane.isAttended) return PROBLEMS.typing;
-  if (!now || isStopped(now) || now.foregroundGroup !== now.group) return PROBLEMS.notForeground;
-  if (pane.divertsKeys) return PROBLEMS.keysDiverted;
-  if (claude.status === 'waiting') return PROBLEMS.dialog;
-  const input = readInputLine(pane.screen, pane.cursorColumn);
-  if (input === undefined) return PROBLEMS.noInputLine;
-  return input === '' ? pane : PROBLEMS.draft;
-}
+const TYPING_TIME = 2 * SECOND;
+const POLLER_TIME = 8 * SECOND;
+const REGISTRATION_TIME = 2 * SECOND;
+export const RECONNECT_TIME = TYPING_TIME + POLLER_TIME + REGISTRATION_TIME;
 
 function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude): boolean {
-  const { poller } = findPoller(session.dir, undefined, clock);
-  if (!poller || isSame(poller, old) || !isSame(claudeAbove(poller, session.settings.claude_config_dir), claude))
-    return false;
+  const poller = findPollerOf(session.dir, claude, clock);
+  if (!poller || isSame(poller, old)) return false;
   const sockets = readSockets(socketInodes(poller.pid));
   return typeof sockets === 'string' || [...sockets.tcp.values()].some(isParked);
 }
 
-/** Types the command, and Enter only once the screen shows exactly that. Answers with the problem, if there was one. */
-async function typeReconnect(seen: Snapshot, claude: Claude, pane: Pane, server: string): Promise<string | undefined> {
-  const command = `/mcp reconnect ${server}`;
-  const isTyped = async (): Promise<boolean> => readInputLine((await readPane(claude))?.screen ?? '') === command;
-  await tmux(pane, 'send-keys', '-l', command);
-  if (!(await until(isTyped, 2 * SECOND, 20))) return PROBLEMS.garbled;
-  await tmux(pane, 'send-keys', 'Enter');
-
-  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), RECONNECT_TIME - 4 * SECOND, 100);
-  // A stopped poller cannot act on the SIGTERM that replaces it.
-  const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
-  if (isPolling && old && isStopped(old)) killProcess(old);
-  return isPolling ? undefined : PROBLEMS.noPoller;
+/** A poller takes messages whether or not Claude Code listens to it, so the channel must be as good as it was. */
+async function checkChannel({ channel, mcpLog }: Claude, sinceWall: number): Promise<Result> {
+  if (!mcpLog || channel === 'skipped') return { ok: true };
+  const read = (): ChannelState['state'] | undefined => attempt(() => readChannelState(mcpLog, sinceWall))?.state;
+  if (channel === 'registered' && !(await until(read, REGISTRATION_TIME, 50))) return failure(REASONS.notRegistered);
+  return read() === 'skipped' ? failure(REASONS.skipped) : { ok: true };
 }
 
 export async function reconnectObstacle({ claude, launch }: Snapshot): Promise<Obstacle | undefined> {
-  const pane = claude && launch ? await paneForTyping(claude) : PROBLEMS.noPane;
-  if (typeof pane !== 'string') return undefined;
-  return { kind: pane === PROBLEMS.typing || pane === PROBLEMS.dialog ? 'in-use' : 'impossible', reason: pane };
+  if (!claude || !launch) return { kind: 'impossible', reason: REASONS.noClaude };
+  const screen = await checkKeyboard(claude);
+  const prompt = screen.ok ? checkPrompt(claude, screen) : screen;
+  return prompt.ok ? undefined : { kind: prompt.kind === 'in-use' ? 'in-use' : 'impossible', reason: prompt.reason };
 }
 
-export async function reconnect(context: Context, seen: Snapshot): Promise<Result> {
+/** Has claude start the channel's server again, which keeps the process and its conversation. */
+export async function reconnect(_context: Context, seen: Snapshot): Promise<Result> {
   const { claude } = seen;
-  if (!claude) return failure(PROBLEMS.noPane);
-  const pane = await paneForTyping(claude);
-  const problem = typeof pane === 'string' ? pane : await typeReconnect(seen, claude, pane, claude.server);
-  if (problem) return failure(problem);
-  const isSkipped =
-    claude.channelSkipped === undefined &&
-    (await observeAgain(context, seen.session.name)).claude?.channelSkipped !== undefined;
-  return isSkipped ? failure(PROBLEMS.skipped) : { ok: true };
+  if (!claude) return failure(REASONS.noClaude);
+  const startWall = Date.now();
+  const typed = await enterCommand(claude, `/mcp reconnect ${claude.server}`);
+  if (!typed.ok) return failure(typed.reason);
+  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), POLLER_TIME, 100);
+  if (!isPolling) return failure(REASONS.noPoller);
+  // A stopped poller cannot act on the SIGTERM that replaces it.
+  const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
+  if (old && isStopped(old)) killProcess(old);
+  return checkChannel(claude, startWall);
 }
