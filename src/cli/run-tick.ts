@@ -2,10 +2,12 @@ import { noSessionsFound } from '../config/sessions.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { closeAbandonedCards } from '../progress/sweep.ts';
 import { stderrIsJournal } from '../system/log.ts';
+import { isWatchdogService } from '../system/systemd.ts';
+import { armWakers } from '../watchdog/act/report/waker.ts';
 import { toStatus } from '../watchdog/control/status.ts';
 import { label } from '../watchdog/incident/lexicon.ts';
-import { runTicks } from '../watchdog/recheck.ts';
-import { peekState } from '../watchdog/store/store.ts';
+import { type FinishedTick, type RunOptions, runTicks } from '../watchdog/recheck.ts';
+import { peekState, refuseRootInUserFolder } from '../watchdog/store/store.ts';
 import { lookAndDecide, type Tick } from '../watchdog/tick.ts';
 import { exitWithError, isTerminal, print } from './output.ts';
 import { statusTable } from './status-table.ts';
@@ -30,8 +32,9 @@ async function dryRun(settings: Settings, timed: boolean): Promise<void> {
 }
 
 /** A tick, and the closing of progress cards that a dead claude left open. */
-export async function tickOnce(settings: Settings, timed: boolean): Promise<Tick | undefined> {
-  const [tick] = await Promise.all([runTicks(settings, timed), closeAbandonedCards(settings, 10_000)]);
+export async function tickOnce(settings: Settings, options: RunOptions): Promise<FinishedTick | undefined> {
+  refuseRootInUserFolder(settings.state_dir);
+  const [tick] = await Promise.all([runTicks(settings, options), closeAbandonedCards(settings, 10_000)]);
   return tick;
 }
 
@@ -39,7 +42,8 @@ export async function runTick({ recheck = false, dryRun: isDry }: TickOptions): 
   try {
     const settings = loadSettings();
     if (isDry) await dryRun(settings, recheck);
-    const tick = isDry ? undefined : await tickOnce(settings, recheck);
+    const options = { timed: recheck, armWakers: isWatchdogService() ? armWakers : undefined };
+    const tick = isDry ? undefined : await tickOnce(settings, options);
     if (tick && (isTerminal() || (tick.seen.sessions.length === 0 && !stderrIsJournal()))) show(settings, tick);
   } catch (error) {
     exitWithError(error);

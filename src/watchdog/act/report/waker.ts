@@ -1,37 +1,104 @@
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findAlive } from '../../../system/process.ts';
-import { shellQuote } from '../../../system/quote.ts';
+import { SECOND } from '../../../system/duration.ts';
+import { listFolder } from '../../../system/files.ts';
+import { packageRoot } from '../../../system/package.ts';
+import { findAlive, type ProcessId } from '../../../system/process.ts';
 import { hasUserManager, isTransientLoaded, runTransient } from '../../../system/systemd.ts';
-import type { Context } from '../context.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 
-/** The path unit watches this file in the state folder, as it does each bot.pid. */
+/** Exists while a wake-up is waiting for a tick. See systemd/wake.sh. */
 export const WAKE_FILE = 'wake';
+/** OnUnitInactiveSec in the timer unit. */
+const LONGEST_TIMER_GAP = 90 * SECOND;
+
+/** What should start the next run. Times are on the steady clock. */
+export interface WakePlan {
+  stateDir: string;
+  snapshots: Snapshot[];
+  now: number;
+  /** Infinity when no look is due. */
+  nextRunAt: number;
+  /** Milliseconds that may still be spent. */
+  timeLeft(): number;
+}
 
 /** What the path unit watches. */
 export function watchedFiles(stateDir: string, sessions: { dir: string }[]): string[] {
   return [...sessions.map(({ dir }) => join(dir, 'bot.pid')), join(stateDir, WAKE_FILE)];
 }
 
-/**
- * pidwait fails where it is missing or bot.pid has gone; tail then does the same, a little later.
- * The script has no "$" or ";", which systemd 252 garbles in a transient unit when it reloads.
- */
-function waitThenTouch(pid: number, pidFile: string, wakeFile: string): string[] {
-  const wait = `pidwait -F ${shellQuote(pidFile)} 2>/dev/null || tail --pid=${pid} -s 0.5 -f /dev/null`;
-  return ['/bin/sh', '-c', `${wait} && : >${shellQuote(wakeFile)}`];
+export function watchedProcesses(snapshots: Snapshot[]): ProcessId[] {
+  return snapshots.flatMap(({ poller, claude }) => [poller, claude].filter((each) => each !== undefined));
 }
 
-/** kill -9 changes no file, so each poller gets a tiny transient unit that waits for its exit and then touches one. */
-export async function armWakers({ sessions, store, timeLeft }: Context): Promise<void> {
+function wakeCommand(stateDir: string, ...reason: string[]): [string, ...string[]] {
+  return ['/bin/sh', join(packageRoot, 'systemd', 'wake.sh'), stateDir, ...reason];
+}
+
+/** Loading node:crypto for this would add a fifth of a Node start to every tick. */
+function shortHash(text: string): string {
+  return Buffer.from(text)
+    .reduce((hash, byte) => (Math.imul(hash, 31) + byte) >>> 0, 0)
+    .toString(36);
+}
+
+/** A folder of Claude's registry, and the command to run when a file in it changes. */
+export interface TurnFilter {
+  id: string;
+  folder: string;
+  command: [string, ...string[]];
+}
+
+export function turnFilters(stateDir: string, snapshots: Snapshot[]): TurnFilter[] {
+  return [...new Set(snapshots.flatMap(({ claude }) => claude?.configDir ?? []))].map((configDir) => {
+    const id = shortHash(`${packageRoot}\n${stateDir}\n${configDir}`);
+    return { id, folder: join(configDir, 'sessions'), command: wakeCommand(stateDir, 'turns', configDir, id) };
+  });
+}
+
+/** Starts a transient unit of the user's manager, unless one of that name is there already. */
+async function startWaker(name: string, purpose: string, command: string[], options: string[] = []): Promise<void> {
+  const unit = `mcp-watchdog-wake-${name}`;
+  if (isTransientLoaded(unit)) return;
+  const common = [`--description=mcp-watchdog waits for ${purpose}`, '--property=LogLevelMax=notice'];
+  const { ok, stderr } = await runTransient(unit, [...common, ...options], command, 2 * SECOND);
+  // The name differs from one try to the next, and the journal gets an error only when its text changes.
+  if (!ok) throw new Error(stderr.replaceAll(unit, 'the unit'));
+}
+
+/**
+ * Sets the one alarm, and cancels any other by removing its file.
+ * An alarm that is further off than the timer's next tick is left for that tick to set.
+ */
+async function setAlarm({ stateDir, nextRunAt, now }: WakePlan): Promise<void> {
+  const second = Math.ceil(Math.max(nextRunAt, now) / SECOND);
+  const file = `wake-at-${second}`;
+  for (const name of listFolder(stateDir)) {
+    if (name.startsWith('wake-at-') && name !== file) rmSync(join(stateDir, name), { force: true });
+  }
+  if (nextRunAt - now > LONGEST_TIMER_GAP) return;
+  writeFileSync(join(stateDir, file), '');
+  const delay = (second - now / SECOND).toFixed(2);
+  await startWaker(`at-${second}`, 'the next look to be due', wakeCommand(stateDir, 'after', delay, file));
+}
+
+/** Has systemd wake the tick when a look is due, when a turn goes wrong, and when a claude or a poller exits. */
+export async function armWakers(plan: WakePlan): Promise<void> {
+  const { stateDir, snapshots, timeLeft } = plan;
   if (!hasUserManager()) return;
-  for (const { name, dir } of sessions) {
-    const poller = store.state.memory.sessions[name]?.poller;
-    if (!poller || timeLeft() < 3000 || !findAlive(poller)) continue;
-    const unit = `mcp-watchdog-wake-${poller.pid}-${poller.start}`;
-    if (isTransientLoaded(unit)) continue;
-    const command = waitThenTouch(poller.pid, join(dir, 'bot.pid'), join(store.dir, WAKE_FILE));
-    const options = ['--description=mcp-watchdog waits for a poller to exit', '--property=LogLevelMax=notice'];
-    const { ok, stderr } = await runTransient(unit, options, command, 2000);
-    if (!ok) throw new Error(stderr.replaceAll(unit, 'the unit'));
+  await setAlarm(plan);
+  for (const { id, folder, command } of turnFilters(stateDir, snapshots)) {
+    await startWaker(`turns-${id}`, 'a dialog or a failed turn', command, [
+      `--path-property=PathChanged=${folder}`,
+      '--path-property=PartOf=mcp-watchdog.timer',
+      '--path-property=StartLimitIntervalSec=0',
+      '--property=StartLimitIntervalSec=0',
+    ]);
+  }
+  for (const each of watchedProcesses(snapshots)) {
+    if (timeLeft() < 3 * SECOND || !findAlive(each)) continue;
+    const { pid, start } = each;
+    await startWaker(`${pid}-${start}`, 'a process to exit', wakeCommand(stateDir, 'exit', String(pid)));
   }
 }
