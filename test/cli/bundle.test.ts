@@ -19,7 +19,7 @@ test('a healthy tick loads a few files and none of the large libraries, and a ho
   await world.tick();
   const tick = await loadedBy(world, ['tick', '--recheck']);
   expect(tick.length).toBeLessThanOrEqual(4);
-  for (const sign of ['photostructure/sqlite', 'jsonrpc', 'UND_ERR', 'ExecaError', 'CommanderError', 'ZodEmail']) {
+  for (const sign of ['photostructure/sqlite', 'jsonrpc', 'llhttp', 'ExecaError', 'CommanderError', 'ZodEmail']) {
     expect(tick.join().includes(sign), sign).toBe(false);
   }
   expect((await loadedBy(world, ['hook'], '{}')).join().includes('ZodType')).toBe(false);
