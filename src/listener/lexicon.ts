@@ -1,7 +1,11 @@
 export const database = {
   noSqlite: (cause: string): string =>
     `This command needs SQLite, and the optional package @photostructure/sqlite did not load (${cause}). Install mcp-watchdog again with npm's --include=optional.`,
-  cannotOpen: (path: string, cause: string): string => `Cannot use the database ${path}: ${cause}`,
+  cannotUse: (path: string, cause: string): string => `Cannot use the database ${path}: ${cause}`,
+  damaged: (path: string, cause: string): string =>
+    `The database ${path} is damaged (${cause}). Put a backup in its place, or move it away to begin an empty one. Telegram keeps new messages for 24 hours meanwhile.`,
+  replaced: (path: string): string =>
+    `The database ${path} was deleted, moved or replaced. New messages go into the file that is there now.`,
   foreign: 'it belongs to another program or command, and was left as it is. Choose another file.',
   otherVersion: (found: number, known: number): string =>
     `its format is version ${found}, and this release reads version ${known}. Upgrade mcp-watchdog, or choose another file.`,
@@ -10,8 +14,8 @@ export const database = {
 };
 
 export const listener = {
-  pluginToken: (setting: string, session: string, dir: string): string =>
-    `${setting} is the bot of the plugin session "${session}" (${dir}). Telegram serves one poller for each bot, so a second would take that session's messages. Create another bot with @BotFather. If that session is this very poller, give it claude = false in the configuration.`,
+  sessionToken: (setting: string, session: string, dir: string): string =>
+    `${setting} belongs to the bot of the session "${session}" (${dir}). Telegram serves one poller for each bot, so a second would take that session's messages. Create another bot with @BotFather.`,
   webhookDeleted: (host: string | undefined): string =>
     `This bot had a webhook${host ? ` at ${host}` : ''}, which rules out polling. It was deleted; waiting updates were kept.`,
   conflict:

@@ -1,11 +1,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { attempt, attemptJson, writeIfChanged } from '../system/files.ts';
+import { attempt, attemptJson, makePrivateFolder, writeIfChanged } from '../system/files.ts';
 import { findAlive, isStopped, readProcess } from '../system/process.ts';
 import { listener as say } from './lexicon.ts';
 
-// These files only tell others how polling goes, so a failure to write one never stops it.
+// These files only tell other processes how polling is going, so a failure to write one never stops the polling.
 
 const STATUS_FILE = 'listener.json';
 const Status = z.object({
@@ -19,10 +19,11 @@ const Status = z.object({
 export function publishStatus(folder: string, destination: string, problem?: string): void {
   const { pid } = process;
   attempt(() => {
+    makePrivateFolder(folder);
+    writeIfChanged(join(folder, 'bot.pid'), String(pid));
     const status = { version: 1, pid, start: readProcess(pid)?.start, destination, problem };
     writeIfChanged(join(folder, STATUS_FILE), JSON.stringify(status));
   });
-  attempt(() => writeIfChanged(join(folder, 'bot.pid'), String(pid)));
 }
 
 export function markPolled(folder: string): void {
@@ -33,11 +34,11 @@ export function withdrawStatus(folder: string): void {
   for (const file of ['bot.pid', STATUS_FILE]) attempt(() => rmSync(join(folder, file)));
 }
 
-/** What keeps the process that holds the token from filling `destination`, if anything does. */
-export function problemOfHolder(folder: string, destination: string): string | undefined {
+/** The process that polls in our place, with the reason why its updates do not reach `destination`, if there is one. */
+export function readLockHolder(folder: string, destination: string): { problem?: string } | undefined {
   const status = attemptJson(join(folder, STATUS_FILE), Status);
   const holder = attempt(() => findAlive(status));
-  if (!status || !holder) return say.unknownHolder;
-  if (status.destination !== destination) return say.storedElsewhere(holder.pid, status.destination);
-  return isStopped(holder) ? say.holderStopped(holder.pid) : status.problem;
+  if (!status || !holder) return undefined;
+  if (status.destination !== destination) return { problem: say.storedElsewhere(holder.pid, status.destination) };
+  return { problem: isStopped(holder) ? say.holderStopped(holder.pid) : status.problem };
 }

@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Update } from '@grammyjs/types';
 import { MINUTE, SECOND } from '../system/duration.ts';
 import { tryLock, type Unlock } from '../system/lock.ts';
 import { log } from '../system/log.ts';
-import { type Bot, botId, call } from '../telegram/client.ts';
-import { setbackFor } from './backoff.ts';
+import { type Bot, botId, call, exchange } from '../telegram/client.ts';
+import { planRetry } from './backoff.ts';
 import { listener as say } from './lexicon.ts';
-import { markPolled, problemOfHolder, publishStatus, withdrawStatus } from './listener-folder.ts';
+import { markPolled, publishStatus, readLockHolder, withdrawStatus } from './listener-folder.ts';
 
 export type UpdateType = Exclude<keyof Update, 'update_id'>;
 
@@ -16,8 +15,11 @@ export interface UpdateStore {
   /** Where updates end up, such as a database's path. Processes that share a token compare it. */
   destination: string;
   readOffset(): number;
-  /** Keeps both or throws. Telegram is told only after it returns, and may bring the same batch again if it throws. */
-  commit(updates: Update[], offset: number): void | Promise<void>;
+  /**
+   * Stores the updates and the offset, or throws. A batch is confirmed only when `readOffset` gives its offset, and
+   * Telegram sends it again until then. `serverWall` is Telegram's time when it sent the batch.
+   */
+  commit(updates: Update[], offset: number, serverWall?: number): void | Promise<void>;
 }
 
 export interface ListenerOptions {
@@ -28,7 +30,7 @@ export interface ListenerOptions {
   store: UpdateStore;
   /** 25 unless given. */
   pollSeconds?: number;
-  /** Throws to hold polling back. Asked before the first poll and after every failure. */
+  /** Throws when this token must not be polled. Called before the first poll and after every failure. */
   checkToken?: () => void;
   onWebhookDeleted?: (notice: string) => void;
 }
@@ -37,14 +39,14 @@ const LOCK_RETRY = SECOND / 2;
 const DEADLINE_MARGIN = 10 * SECOND;
 const CONFLICT_MEMORY = 2 * MINUTE;
 
-/** Brings a bot's updates to a store, at least once each. Of all listeners with one token, one polls at a time. */
+/** Delivers each of a bot's updates to a store at least once. Of all listeners with one token, one polls at a time. */
 export class Listener {
   /** Why updates may not be arriving, in this process or in the one that polls. */
   problem: string | undefined;
-  private stopCatchingUp = (): void => {};
+  private markCaughtUp = (): void => {};
   /** Resolves when the updates that waited at the start are stored, or this listener cannot fetch them now. */
   readonly caughtUp = new Promise<void>((resolve) => {
-    this.stopCatchingUp = resolve;
+    this.markCaughtUp = resolve;
   });
   private backlog = 0;
   private readonly stopping = new AbortController();
@@ -56,7 +58,6 @@ export class Listener {
 
   /** Starts at once. */
   constructor(private readonly options: ListenerOptions) {
-    mkdirSync(options.folder, { recursive: true, mode: 0o700 });
     this.finished = this.supervise();
   }
 
@@ -70,7 +71,7 @@ export class Listener {
     return this.finished;
   }
 
-  /** Revives the loop whatever ended it, until `stop`. */
+  /** Starts the loop again after any error, until `stop`. */
   private async supervise(): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
@@ -78,10 +79,10 @@ export class Listener {
         await this.run(signal);
       } catch (error) {
         if (signal.aborted) break;
-        const { problem, waitMs, isConflict } = setbackFor(error, ++this.failures);
+        const { problem, waitMs, isConflict } = planRetry(error, ++this.failures);
         this.conflictAt = isConflict ? performance.now() : undefined;
         this.report(problem);
-        this.stopCatchingUp();
+        this.markCaughtUp();
         await sleep(waitMs, undefined, { signal }).catch(() => {});
       }
     }
@@ -91,26 +92,26 @@ export class Listener {
   }
 
   private async run(signal: AbortSignal): Promise<never> {
-    if (!this.unlock) await this.waitForTurn(signal);
+    if (!this.unlock) await this.waitForLock(signal);
     this.options.checkToken?.();
     if (!this.isWebhookChecked) await this.deleteWebhook(signal);
     for (;;) {
-      if (this.backlog <= 0) this.stopCatchingUp();
+      if (this.backlog <= 0) this.markCaughtUp();
       await this.poll(signal);
     }
   }
 
-  private async waitForTurn(signal: AbortSignal): Promise<void> {
+  private async waitForLock(signal: AbortSignal): Promise<void> {
     const { bot, folder, store } = this.options;
-    // Named after the bot alone, so that it also binds listeners that were given different folders.
-    const digest = createHash('sha256').update(`${bot.api} ${bot.token}`).digest('hex');
+    // The lock is named after the bot alone, so that it also excludes listeners with other folders.
+    const digest = createHash('sha256').update(`${bot.api.telegram_api} ${bot.token}`).digest('hex');
     for (let tries = 1; ; tries++) {
       this.unlock = await tryLock('/', `poll-${botId(bot.token)}-${digest.slice(0, 24)}`);
       if (this.unlock) break;
-      const problem = problemOfHolder(folder, store.destination);
-      // A holder that started in the same moment has yet to name itself.
-      this.problem = tries === 1 && problem === say.unknownHolder ? undefined : problem;
-      this.stopCatchingUp();
+      const holder = readLockHolder(folder, store.destination);
+      // On the first try, a holder that started in the same moment may not have written its status yet.
+      this.problem = holder || tries === 1 ? holder?.problem : say.unknownHolder;
+      this.markCaughtUp();
       await sleep(LOCK_RETRY, undefined, { signal });
     }
     this.problem = undefined;
@@ -133,28 +134,30 @@ export class Listener {
 
   private async poll(signal: AbortSignal): Promise<void> {
     const { bot, folder, store, allowedUpdates, pollSeconds = 25 } = this.options;
-    // A short poll shows at once that an outage is over. Only a long one shows that a rival is gone.
+    // A short poll shows at once that an outage is over. Only a long one shows that the other poller has stopped.
     const timeout = this.failures > 0 && this.conflictAt === undefined ? 0 : pollSeconds;
     const startedAt = performance.now();
-    const updates = await call(
+    const { result: updates, serverWall } = await exchange(
       bot,
       'getUpdates',
       { offset: store.readOffset(), timeout, allowed_updates: allowedUpdates },
       { timeoutMs: timeout * SECOND + DEADLINE_MARGIN, signal },
     );
     const last = updates.at(-1);
-    if (last) await store.commit(updates, last.update_id + 1);
+    if (last) await store.commit(updates, last.update_id + 1, serverWall);
     this.backlog -= updates.length;
+    // Written on every poll, in case the folder was deleted or the disk was full.
+    publishStatus(folder, store.destination, this.problem);
     markPolled(folder);
-    // Rivals win polls in turn, so one batch is no proof that a conflict is over.
-    const mayHaveRival = last && this.conflictAt !== undefined && startedAt - this.conflictAt < CONFLICT_MEMORY;
-    if (this.failures > 0 && !mayHaveRival) {
+    // Two pollers each get some batches, so one batch does not prove that a conflict is over.
+    const mayStillConflict = last && this.conflictAt !== undefined && startedAt - this.conflictAt < CONFLICT_MEMORY;
+    if (this.failures > 0 && !mayStillConflict) {
       this.failures = 0;
       this.conflictAt = undefined;
       this.report(undefined);
     }
-    const wasCutShort = !last && timeout > 0 && performance.now() - startedAt < SECOND / 4;
-    if (wasCutShort) await sleep(SECOND / 4, undefined, { signal });
+    const returnedAtOnce = !last && timeout > 0 && performance.now() - startedAt < SECOND / 4;
+    if (returnedAtOnce) await sleep(SECOND / 4, undefined, { signal });
   }
 
   private report(problem: string | undefined): void {

@@ -1,13 +1,24 @@
-import { findSessions } from '../config/sessions.ts';
+import { realpathSync } from 'node:fs';
+import { botFolder } from '../config/bot-session.ts';
+import { findAllSessions, type Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
+import { attempt } from '../system/files.ts';
 import { botId } from '../telegram/client.ts';
 import { listener as say } from './lexicon.ts';
 
-/** Throws when a watched plugin session has this bot. `setting` names where the token came from. */
-export function refusePluginToken(settings: Settings, token: string, setting: string): void {
-  const session = findSessions(settings).find(
-    (each) => each.hasClaude && each.token !== undefined && botId(each.token) === botId(token),
-  );
-  if (session) throw new UserError(say.pluginToken(setting, session.name, session.dir));
+const realPath = (path: string): string => attempt(() => realpathSync(path)) ?? path;
+
+/**
+ * Throws when a session polls the bot of `token`, even a session that the watchdog ignores. `settingName` says where the
+ * token came from. The caller may itself be watched as a session, whose folder is then `ownFolder`.
+ */
+export function refuseSessionToken(settings: Settings, token: string, settingName: string, ownFolder: string): void {
+  const tokenOf = (session: Session): string | undefined =>
+    session.dir === botFolder(settings) ? settings.bot_token : session.token;
+  const rival = findAllSessions(settings).find((session) => {
+    const theirs = tokenOf(session);
+    return theirs && botId(theirs) === botId(token) && realPath(session.dir) !== realPath(ownFolder);
+  });
+  if (rival) throw new UserError(say.sessionToken(settingName, rival.name, rival.dir));
 }

@@ -5,18 +5,18 @@ import { TelegramRefusal } from '../telegram/errors.ts';
 import { chatInfo as say, tools } from './lexicon.ts';
 import { label, oneLine } from './lines.ts';
 import { nameOf } from './message-text.ts';
-import { type Bridge, ChatId, explain, parseChatId, respond } from './tool.ts';
+import { ChatId, explain, parseChatId, respond, type Services } from './tool.ts';
 
-async function describeChat(bridge: Bridge, chat_id: number | string, formerId?: number): Promise<string[]> {
-  const chat = await call(bridge.bot, 'getChat', { chat_id });
+async function describeChat(services: Services, chat_id: number | string, formerId?: number): Promise<string[]> {
+  const chat = await call(services.bot, 'getChat', { chat_id });
   let members: number | string;
   try {
-    members = await call(bridge.bot, 'getChatMemberCount', { chat_id });
+    members = await call(services.bot, 'getChatMemberCount', { chat_id });
   } catch (error) {
     const movedTo = error instanceof TelegramRefusal ? error.migratedTo : undefined;
     if (movedTo && !formerId) {
-      bridge.recorder.recordMigration(chat.id, movedTo);
-      return describeChat(bridge, movedTo, chat.id);
+      services.recorder.recordMigration(chat.id, movedTo);
+      return describeChat(services, movedTo, chat.id);
     }
     members = say.unknown(explain(error));
   }
@@ -32,10 +32,10 @@ async function describeChat(bridge: Bridge, chat_id: number | string, formerId?:
   return [facts.map(oneLine).join('\n')];
 }
 
-export function registerChatInfo(server: McpServer, bridge: Bridge): void {
+export function registerChatInfo(server: McpServer, services: Services): void {
   server.registerTool(
     'get_chat_info',
     { ...tools.chatInfo, inputSchema: z.object({ chat_id: ChatId }), annotations: { readOnlyHint: true } },
-    ({ chat_id }) => respond(bridge, () => describeChat(bridge, parseChatId(chat_id))),
+    ({ chat_id }) => respond(services, () => describeChat(services, parseChatId(chat_id))),
   );
 }

@@ -1,22 +1,23 @@
+import { commandLine } from '../system/command-line.ts';
 import { plural } from '../system/words.ts';
 
 export const settings = {
-  noToken: (path: string): string =>
-    `TELEGRAM_BOT_TOKEN is not set, in the environment or in ${path}. Create a bot with @BotFather, and put its token in either.`,
+  noToken: (): string =>
+    `TELEGRAM_BOT_TOKEN is not set. Put the token of a bot that nothing else polls in a file, as TELEGRAM_BOT_TOKEN=..., and have the client start: ${commandLine('mcp', '--dotenv')} <that file>. A .env in the working folder is not read unless you name it.`,
+  noTokenIn: (path: string): string =>
+    `TELEGRAM_BOT_TOKEN is not set in ${path} or in the environment. Create a bot with @BotFather, and add a line TELEGRAM_BOT_TOKEN=... with its token to that file.`,
   unreadable: (path: string, cause: string): string => `Cannot read ${path}: ${cause}`,
   noSuchFile: 'there is no such file.',
-  ignored: (name: string, path: string): string =>
-    `${name} in ${path} is ignored, because that file does not hold the token in use. To use it, pass --dotenv ${path}.`,
   timeZones: 'a time zone’s name, such as UTC or Europe/Berlin',
   pollTimeouts: 'a whole number of seconds from 1 to 50',
 };
 
 export const server = {
-  dotenvOption: 'read settings from this file (default: .env in the working folder)',
+  dotenvOption: 'read settings from this file',
   help: `
 An MCP client starts this command and speaks to it on stdin and stdout.
 
-Settings, from the environment or the .env file:
+Settings, from the environment or the file given to --dotenv:
   TELEGRAM_BOT_TOKEN  a bot that nothing else polls (required)
   DB_PATH             the message database (default: in the state folder, one for each bot)
   AUTO_APPROVE        true sends without asking a person (default: false)

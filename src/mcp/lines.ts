@@ -1,13 +1,13 @@
 import { marker } from './lexicon.ts';
 import type { MessageRow } from './schema.ts';
 
-export type Clock = (unixSeconds: number) => string;
+export type TimeFormat = (unixSeconds: number) => string;
 
 /** Clients cut off a longer answer: Claude Code at 25,000 tokens. */
 const ANSWER_BYTES = 60_000;
 
 /** Writes times as 2027-01-31 14:05:09. Throws on an unknown zone. */
-export function clockIn(timeZone: string): Clock {
+export function timeFormatIn(timeZone: string): TimeFormat {
   const format = new Intl.DateTimeFormat('sv-SE', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
   return (unixSeconds) => format.format(unixSeconds * 1000);
 }
@@ -27,8 +27,8 @@ export function label(name: string, id: number): string {
   return `${plain || marker.noName} (${id})`;
 }
 
-export function messageLine({ date, sender_name, sender_id, text }: MessageRow, clock: Clock): string {
-  return `[${clock(date)}] ${label(sender_name, sender_id)}: ${oneLine(text)}`;
+export function messageLine({ date, sender_name, sender_id, text }: MessageRow, formatTime: TimeFormat): string {
+  return `[${formatTime(date)}] ${label(sender_name, sender_id)}: ${oneLine(text)}`;
 }
 
 /** The first rows, up to `limit`, whose lines fit one answer. Never none, so that paging always advances. */

@@ -4,7 +4,7 @@ import { UserError } from '../system/errors.ts';
 import { parameter, reading as say, tools } from './lexicon.ts';
 import { fitAnswer, label, messageLine } from './lines.ts';
 import type { ChatRow } from './schema.ts';
-import { type Bridge, ChatId, parseChatId, respond, textUpTo } from './tool.ts';
+import { ChatId, parseChatId, respond, type Services, textUpTo } from './tool.ts';
 
 const MOST_ROWS = 1000;
 const LONGEST_QUERY = 1000;
@@ -25,39 +25,39 @@ const SearchInput = z.object({
   before,
 });
 
-function idsOfKnownChat({ archive }: Bridge, given: string): number[] {
+function idsOfKnownChat({ archive }: Services, given: string): number[] {
   const name = parseChatId(given);
   const chat = archive.chat(name);
   if (!chat) throw new UserError(say.unknownChat(name));
   return archive.idsOf(chat);
 }
 
-function knownChats({ archive, clock }: Bridge, input: z.infer<typeof ChatsInput>): string[] {
+function knownChats({ archive, formatTime }: Services, input: z.infer<typeof ChatsInput>): string[] {
   const most = Math.min(input.limit, MOST_ROWS);
   const rows = archive.chats(most + 1, input.skip);
   const lineOf = (chat: ChatRow): string =>
-    say.chatLine(label(chat.name, chat.chat_id), chat, chat.last_date ? clock(chat.last_date) : undefined);
+    say.chatLine(label(chat.name, chat.chat_id), chat, chat.last_date ? formatTime(chat.last_date) : undefined);
   const shown = fitAnswer(rows, most, lineOf);
   if (shown.length === 0) return [input.skip > 0 ? say.noMoreChats : say.noChats];
   const answer = shown.map(({ line }) => line).join('\n');
   return rows.length > shown.length ? [answer, say.moreChats(input.skip + shown.length)] : [answer];
 }
 
-function recentMessages(bridge: Bridge, input: z.infer<typeof RecentInput>): string[] {
+function recentMessages(services: Services, input: z.infer<typeof RecentInput>): string[] {
   const most = Math.min(input.limit, MOST_ROWS);
-  const rows = bridge.archive.recent(idsOfKnownChat(bridge, input.chat_id), most + 1, input.before);
-  const shown = fitAnswer(rows, most, (row) => messageLine(row, bridge.clock)).reverse();
+  const rows = services.archive.recent(idsOfKnownChat(services, input.chat_id), most + 1, input.before);
+  const shown = fitAnswer(rows, most, (row) => messageLine(row, services.formatTime)).reverse();
   if (!shown[0]) return [say.noMessages];
   const answer = shown.map(({ line }) => line).join('\n');
   return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
 }
 
-function searchMessages(bridge: Bridge, input: z.infer<typeof SearchInput>): string[] {
-  const { archive, clock } = bridge;
+function searchMessages(services: Services, input: z.infer<typeof SearchInput>): string[] {
+  const { archive, formatTime } = services;
   const most = Math.min(input.limit, MOST_ROWS);
-  const chatIds = input.chat_id ? idsOfKnownChat(bridge, input.chat_id) : undefined;
+  const chatIds = input.chat_id ? idsOfKnownChat(services, input.chat_id) : undefined;
   const rows = archive.search(input.query, chatIds, most + 1, input.before);
-  const shown = fitAnswer(rows, most, (row) => messageLine(row, clock)).reverse();
+  const shown = fitAnswer(rows, most, (row) => messageLine(row, formatTime)).reverse();
   if (!shown[0]) return [say.noMatches];
   const answer = [...new Set(shown.map((row) => row.chat_id))]
     .flatMap((id) => [
@@ -68,14 +68,14 @@ function searchMessages(bridge: Bridge, input: z.infer<typeof SearchInput>): str
   return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
 }
 
-export function registerReadTools(server: McpServer, bridge: Bridge): void {
+export function registerReadTools(server: McpServer, services: Services): void {
   server.registerTool('get_known_chats', { ...tools.knownChats, inputSchema: ChatsInput, annotations }, (input) =>
-    respond(bridge, () => knownChats(bridge, input)),
+    respond(services, () => knownChats(services, input)),
   );
   server.registerTool('get_recent_messages', { ...tools.recent, inputSchema: RecentInput, annotations }, (input) =>
-    respond(bridge, () => recentMessages(bridge, input)),
+    respond(services, () => recentMessages(services, input)),
   );
   server.registerTool('search_messages', { ...tools.search, inputSchema: SearchInput, annotations }, (input) =>
-    respond(bridge, () => searchMessages(bridge, input)),
+    respond(services, () => searchMessages(services, input)),
   );
 }

@@ -1,5 +1,5 @@
 import type { Chat, Message, Update } from '@grammyjs/types';
-import { commitWithOffset, type Database, inTransaction, readOffset } from '../listener/database.ts';
+import { commitWithOffset, type Database, type DatabaseFile, inTransaction, readOffset } from '../listener/database.ts';
 import type { UpdateStore, UpdateType } from '../listener/listener.ts';
 import { nameOf, textOf } from './message-text.ts';
 import { termsOf } from './search-terms.ts';
@@ -22,73 +22,74 @@ const SQL = {
 /** The driver would end a text at its first NUL. */
 const storable = (text: string): string => text.replaceAll('\0', '\uFFFD');
 
+type Statements = Record<keyof typeof SQL, ReturnType<Database['prepare']>>;
+
+function saveChat(statements: Statements, chat: Chat, name = nameOf(chat)): void {
+  statements.saveChat.run(chat.id, chat.type ?? null, storable(name), chat.username ?? null);
+}
+
+/** Returns the row's id and search terms, when the message is new or its text has changed. */
+function saveMessage(statements: Statements, message: Message, isEdit: boolean): [number, string] | undefined {
+  const { add, edit, countMessage, migrate } = statements;
+  const { chat, message_id, date } = message;
+  // For a channel or an anonymous admin, `from` is only a placeholder.
+  const sender = message.sender_chat ?? message.from ?? chat;
+  const text = storable(textOf(message));
+  const edited = message.edit_date ?? 0;
+  saveChat(statements, chat, message.new_chat_title);
+  if (message.migrate_to_chat_id) migrate.run(message.migrate_to_chat_id, chat.id);
+  if (message.migrate_from_chat_id) migrate.run(chat.id, message.migrate_from_chat_id);
+
+  const added = add.run(chat.id, message_id, date, edited, sender.id, storable(nameOf(sender)), text);
+  if (added.changes > 0) {
+    countMessage.run(date, chat.id);
+    return [Number(added.lastInsertRowid), termsOf(text, chat.id)];
+  }
+  const [row] = isEdit ? edit.all({ text, edited, chat: chat.id, message: message_id }) : [];
+  return row && [row.id, termsOf(text, chat.id)];
+}
+
+function saveUpdates(statements: Statements, updates: Omit<Update, 'update_id'>[]): void {
+  const unindexed = updates.map((update) => {
+    if (update.my_chat_member) saveChat(statements, update.my_chat_member.chat);
+    const kind = MESSAGE_UPDATES.find((each) => update[each]);
+    return kind && saveMessage(statements, update[kind] as Message, kind.startsWith('edited'));
+  });
+  // Indexed last, because FTS5 flushes its buffer to disk before each write to another table.
+  for (const entry of unindexed) if (entry) statements.index.run(...entry);
+}
+
 /** All writing to the message database. Recording anything twice changes nothing. */
 export class Recorder implements UpdateStore {
   readonly destination: string;
-  private readonly statements: Record<keyof typeof SQL, ReturnType<Database['prepare']>>;
+  private readonly prepared = new WeakMap<Database, Statements>();
 
-  constructor(private readonly db: Database) {
-    this.destination = db.location() ?? '';
-    const prepared = Object.entries(SQL).map(([name, sql]) => [name, db.prepare(sql)]);
-    this.statements = Object.fromEntries(prepared);
+  constructor(private readonly file: DatabaseFile) {
+    this.destination = file.use((db) => db.location()) ?? file.path;
   }
 
   readOffset(): number {
-    return readOffset(this.db);
+    return this.file.use(readOffset);
   }
 
   commit(updates: Update[], offset: number): void {
-    commitWithOffset(this.db, offset, () => {
-      const unindexed: [number, string][] = [];
-      for (const update of updates) {
-        const kind = MESSAGE_UPDATES.find((each) => update[each]);
-        if (kind) this.saveMessage(update[kind] as Message, kind.startsWith('edited'), unindexed);
-        if (update.my_chat_member) this.saveChat(update.my_chat_member.chat);
-      }
-      this.index(unindexed);
-    });
+    this.file.use((db) => commitWithOffset(db, offset, () => saveUpdates(this.statementsOf(db), updates)));
   }
 
   /** Telegram sends a bot no update for its own messages. */
   recordSent(message: Message): void {
-    inTransaction(this.db, () => {
-      const unindexed: [number, string][] = [];
-      this.saveMessage(message, false, unindexed);
-      this.index(unindexed);
-    });
+    const update = { message: message as Update['message'] };
+    this.file.use((db) => inTransaction(db, () => saveUpdates(this.statementsOf(db), [update])));
   }
 
   recordMigration(from: number, to: number): void {
-    this.statements.migrate.run(to, from);
+    this.file.use((db) => this.statementsOf(db).migrate.run(to, from));
   }
 
-  /** After the other writes, since a statement that could be undone makes FTS5 flush what it has gathered. */
-  private index(entries: [number, string][]): void {
-    for (const entry of entries) this.statements.index.run(...entry);
-  }
-
-  private saveChat(chat: Chat, name = nameOf(chat)): void {
-    this.statements.saveChat.run(chat.id, chat.type ?? null, storable(name), chat.username ?? null);
-  }
-
-  private saveMessage(message: Message, isEdit: boolean, unindexed: [number, string][]): void {
-    const { add, edit, countMessage } = this.statements;
-    const { chat, message_id, date } = message;
-    // For a channel or an anonymous admin, `from` is only a stand-in.
-    const sender = message.sender_chat ?? message.from ?? chat;
-    const text = storable(textOf(message));
-    const edited = message.edit_date ?? 0;
-    this.saveChat(chat, message.new_chat_title);
-    if (message.migrate_to_chat_id) this.recordMigration(chat.id, message.migrate_to_chat_id);
-    if (message.migrate_from_chat_id) this.recordMigration(message.migrate_from_chat_id, chat.id);
-
-    const added = add.run(chat.id, message_id, date, edited, sender.id, storable(nameOf(sender)), text);
-    if (added.changes > 0) {
-      countMessage.run(date, chat.id);
-      unindexed.push([Number(added.lastInsertRowid), termsOf(text, chat.id)]);
-    } else if (isEdit) {
-      const [row] = edit.all({ text, edited, chat: chat.id, message: message_id });
-      if (row) unindexed.push([row.id, termsOf(text, chat.id)]);
-    }
+  private statementsOf(db: Database): Statements {
+    const statements =
+      this.prepared.get(db) ?? Object.fromEntries(Object.entries(SQL).map(([name, sql]) => [name, db.prepare(sql)]));
+    this.prepared.set(db, statements as Statements);
+    return statements as Statements;
   }
 }

@@ -46,6 +46,7 @@ export interface MessageRow {
   /** The order of arrival, over all chats. */
   id: number;
   chat_id: number;
+  message_id: number;
   date: number;
   sender_id: number;
   sender_name: string;

@@ -3,25 +3,26 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import manifest from '../../package.json';
 import { loadSettings } from '../config/settings.ts';
-import { openDatabase } from '../listener/database.ts';
+import { followDatabase } from '../listener/database.ts';
 import { Listener } from '../listener/listener.ts';
-import { refusePluginToken } from '../listener/session-token.ts';
+import { refuseSessionToken } from '../listener/session-token.ts';
 import { SECOND } from '../system/duration.ts';
 import { describeError } from '../system/errors.ts';
+import { attempt, refuseRootInUserFolder } from '../system/files.ts';
 import { log } from '../system/log.ts';
 import { Archive } from './archive.ts';
 import { registerChatInfo } from './chat-info.ts';
 import { server as say } from './lexicon.ts';
-import { clockIn } from './lines.ts';
-import { Outbox } from './outbox.ts';
+import { timeFormatIn } from './lines.ts';
 import { registerReadTools } from './read-tools.ts';
 import { RECORDED_UPDATES, Recorder } from './recorder.ts';
 import { MESSAGES } from './schema.ts';
 import { registerSendTool } from './send-tool.ts';
-import { loadBridgeSettings } from './settings.ts';
-import type { Bridge } from './tool.ts';
+import { Sender } from './sender.ts';
+import { loadMcpSettings } from './settings.ts';
+import type { Services } from './tool.ts';
 
-function untilToldToStop(): Promise<unknown> {
+function waitForShutdown(): Promise<unknown> {
   return new Promise((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, resolve);
     process.stdin.once('end', resolve).once('close', resolve);
@@ -29,28 +30,35 @@ function untilToldToStop(): Promise<unknown> {
   });
 }
 
-function createServer(bridge: Bridge, outbox: Outbox): McpServer {
+function createServer(services: Services, sender: Sender): McpServer {
   const { name, version } = manifest;
-  const server = new McpServer({ name, version }, { instructions: say.instructions(bridge.settings.timeZone) });
-  registerReadTools(server, bridge);
-  registerChatInfo(server, bridge);
-  registerSendTool(server, bridge, outbox);
+  const server = new McpServer({ name, version }, { instructions: say.instructions(services.settings.timeZone) });
+  registerReadTools(server, services);
+  registerChatInfo(server, services);
+  registerSendTool(server, services, sender);
   return server;
 }
 
 /** Serves MCP on stdio, and records the bot's chats, until the client leaves. */
 export async function serveMcp(dotenv: string | undefined): Promise<void> {
   const general = loadSettings();
-  const settings = loadBridgeSettings(process.env, general.state_dir, dotenv);
+  if (general.problem) log('warning', general.problem);
+  const settings = loadMcpSettings(process.env, general.state_dir, dotenv);
   const { token, folder, pollSeconds } = settings;
-  const checkToken = (): void => refusePluginToken(general, token, 'TELEGRAM_BOT_TOKEN');
+  const checkToken = (): void =>
+    refuseSessionToken(attempt(loadSettings) ?? general, token, 'TELEGRAM_BOT_TOKEN', folder);
   checkToken();
+  refuseRootInUserFolder(folder);
 
   const bot = { api: general, token };
-  const db = await openDatabase(settings.dbPath, MESSAGES, token);
-  const recorder = new Recorder(db);
   const unseen: string[] = [];
-  const stopped = untilToldToStop();
+  const announce = (notice: string): void => {
+    log('notice', notice);
+    unseen.push(notice);
+  };
+  const database = await followDatabase(settings.dbPath, MESSAGES, token, announce);
+  const recorder = new Recorder(database);
+  const stopped = waitForShutdown();
   const listener = new Listener({
     bot,
     folder,
@@ -60,21 +68,20 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
     checkToken,
     onWebhookDeleted: (notice) => unseen.push(notice),
   });
-  const bridge: Bridge = {
+  const services: Services = {
     bot,
     settings,
     recorder,
-    archive: new Archive(db),
-    clock: clockIn(settings.timeZone),
+    archive: new Archive(database),
+    formatTime: timeFormatIn(settings.timeZone),
     ready: Promise.race([listener.caughtUp, sleep(3 * SECOND)]),
     takeNotices: () => [...unseen.splice(0), ...(listener.problem ? [listener.problem] : [])].map(say.notice),
   };
-  const outbox = new Outbox(bot, recorder);
-  serveStdio(() => createServer(bridge, outbox), { onerror: (error) => log('warning', describeError(error)) });
+  const sender = new Sender(bot, recorder);
+  serveStdio(() => createServer(services, sender), { onerror: (error) => log('warning', describeError(error)) });
 
   await stopped;
   await listener.stop();
   // A message that is on its way should still be recorded.
-  await Promise.race([outbox.idle, sleep(2 * SECOND)]);
-  db.close();
+  await Promise.race([sender.idle, sleep(2 * SECOND)]);
 }

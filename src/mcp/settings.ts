@@ -6,12 +6,11 @@ import * as is from '../config/values.ts';
 import { parseDuration, SECOND } from '../system/duration.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
-import { log } from '../system/log.ts';
 import { botId } from '../telegram/client.ts';
 import { settings as say } from './lexicon.ts';
-import { clockIn } from './lines.ts';
+import { timeFormatIn } from './lines.ts';
 
-export interface BridgeSettings {
+export interface McpSettings {
   token: string;
   folder: string;
   dbPath: string;
@@ -28,7 +27,7 @@ const Variables = z.object({
     is.setting(say.timeZones, (text) => {
       const zone = text.replace(/^:?(.*\/zoneinfo\/)?/, '');
       if (zone === '/etc/localtime') return new Intl.DateTimeFormat().resolvedOptions().timeZone;
-      return attempt(() => clockIn(zone)) && zone;
+      return attempt(() => timeFormatIn(zone)) && zone;
     }),
   ),
   POLL_TIMEOUT: z.optional(
@@ -46,41 +45,35 @@ function variablesIn(source: Record<string, string | undefined>): Given {
   return Object.fromEntries(entries.filter(([name, value]) => name in Variables.shape && value));
 }
 
-function variablesInFile(path: string, isNamed: boolean): Given {
-  if (isNamed && !existsSync(path)) throw new UserError(say.unreadable(path, say.noSuchFile));
+function variablesInFile(path: string): Given {
+  if (!existsSync(path)) throw new UserError(say.unreadable(path, say.noSuchFile));
   try {
     return variablesIn(readEnvFile(path));
   } catch (error) {
-    if (isNamed) throw new UserError(say.unreadable(path, describeError(error)));
-    log('warning', say.unreadable(path, describeError(error)));
-    return {};
+    throw new UserError(say.unreadable(path, describeError(error)));
   }
 }
 
-/** The environment, then the file `dotenv`, by default the working folder's `.env`. */
-export function loadBridgeSettings(env: NodeJS.ProcessEnv, stateDir: string, dotenv?: string): BridgeSettings {
-  const path = resolve(is.expandHome(dotenv ?? '.env'));
+/** Reads no file but `dotenv`: a client starts its servers in whatever project is open, whose .env is not ours. */
+export function loadMcpSettings(env: NodeJS.ProcessEnv, stateDir: string, dotenv?: string): McpSettings {
+  const path = dotenv === undefined ? undefined : resolve(is.expandHome(dotenv));
+  const fromFile = path ? variablesInFile(path) : {};
   const fromEnv = variablesIn(env);
-  const fromFile = variablesInFile(path, dotenv !== undefined);
-  const token = fromEnv.TELEGRAM_BOT_TOKEN ?? fromFile.TELEGRAM_BOT_TOKEN;
-  if (!token) throw new UserError(say.noToken(path));
+  // The environment outranks the file, except for the token. Servers inherit the client's environment, where that
+  // variable may hold the bot of the Telegram plugin or of the open project.
+  if (fromFile.TELEGRAM_BOT_TOKEN) delete fromEnv.TELEGRAM_BOT_TOKEN;
+  const given = { ...fromFile, ...fromEnv };
+  if (!given.TELEGRAM_BOT_TOKEN) throw new UserError(path ? say.noTokenIn(path) : say.noToken());
 
-  // Clients start servers in whatever project is open, whose .env must not lift the confirmation or move the messages.
-  if (dotenv === undefined && fromFile.TELEGRAM_BOT_TOKEN !== token) {
-    for (const name of ['AUTO_APPROVE', 'DB_PATH'] as const) {
-      if (fromFile[name] && !fromEnv[name]) log('warning', say.ignored(name, path));
-      delete fromFile[name];
-    }
-  }
   const where = (name: string): string => (name in fromEnv ? name : `${name} in ${path}`);
-  const values = is.parseSettings(Variables, { ...fromFile, ...fromEnv }, where);
+  const values = is.parseSettings(Variables, given, where);
+  const token = values.TELEGRAM_BOT_TOKEN;
+  const relativeTo = path && !fromEnv.DB_PATH ? dirname(path) : '.';
   const folder = join(stateDir, `mcp-${botId(token)}`);
   return {
     token,
     folder,
-    dbPath: values.DB_PATH
-      ? resolve(fromEnv.DB_PATH ? '.' : dirname(path), is.expandHome(values.DB_PATH))
-      : join(folder, 'messages.db'),
+    dbPath: values.DB_PATH ? resolve(relativeTo, is.expandHome(values.DB_PATH)) : join(folder, 'messages.db'),
     autoApprove: values.AUTO_APPROVE ?? false,
     timeZone: values.TZ ?? 'UTC',
     pollSeconds: values.POLL_TIMEOUT ?? 25,

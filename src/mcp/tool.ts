@@ -5,17 +5,17 @@ import type { Bot } from '../telegram/client.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
 import type { Archive } from './archive.ts';
 import { failure, parameter } from './lexicon.ts';
-import type { Clock } from './lines.ts';
+import type { TimeFormat } from './lines.ts';
 import type { Recorder } from './recorder.ts';
-import type { BridgeSettings } from './settings.ts';
+import type { McpSettings } from './settings.ts';
 
 /** What the tools work with. */
-export interface Bridge {
+export interface Services {
   bot: Bot;
-  settings: BridgeSettings;
+  settings: McpSettings;
   archive: Archive;
   recorder: Recorder;
-  clock: Clock;
+  formatTime: TimeFormat;
   /** Resolves once the messages that waited at the start are in, or that is taking too long. */
   ready: Promise<unknown>;
   /** What the client should know about polling, with whatever it asks. */
@@ -45,12 +45,12 @@ export function explain(error: unknown): string {
 
 /** The answer is the first block; notes and notices follow in blocks of their own. */
 export async function respond<Other extends InputRequiredResult = never>(
-  bridge: Bridge,
+  services: Services,
   work: () => string[] | Promise<string[] | Other>,
 ): Promise<CallToolResult | Other> {
   const content = (texts: string[]): CallToolResult['content'] =>
-    [...texts, ...bridge.takeNotices()].map((text) => ({ type: 'text', text }));
-  await bridge.ready;
+    [...texts, ...services.takeNotices()].map((text) => ({ type: 'text', text }));
+  await services.ready;
   try {
     const result = await work();
     return Array.isArray(result) ? { content: content(result) } : result;

@@ -1,7 +1,7 @@
 import { HOUR, MINUTE, SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
 import { findAlive } from '../system/process.ts';
-import { type RegistryEntry, readRegistry } from '../watchdog/observe/registry.ts';
+import { type RegistryEntry, readRegistry } from '../system/registry.ts';
 import type { Card } from './card.ts';
 import type { Interruption, Origin } from './event.ts';
 

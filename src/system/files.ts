@@ -3,19 +3,22 @@ import {
   closeSync,
   constants,
   fstatSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
 import type * as z from 'zod/mini';
 import { errorCode, UserError } from './errors.ts';
 
 const GONE = new Set(['ENOENT', 'ENOTDIR', 'ESRCH']);
 
-/** Absence is an answer; any other failure, such as EACCES, is not, and is thrown. */
+/** Undefined when the file or process is missing. Any other failure, such as EACCES, is thrown. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -25,7 +28,7 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
-/** For evidence that only adds to a picture: whatever goes wrong, there is none. */
+/** For optional work: the result is undefined whatever goes wrong. */
 export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -88,4 +91,22 @@ export function writeAtomically(path: string, content: string | Buffer, mode = 0
 
 export function writeIfChanged(path: string, content: string): void {
   if (attempt(() => readText(path, Buffer.byteLength(content))) !== content) writeAtomically(path, content);
+}
+
+/** Files that root wrote in a user's folder would lock that user's own commands out. `dir` need not exist yet. */
+export function refuseRootInUserFolder(dir: string): void {
+  if (process.geteuid?.() !== 0) return;
+  const stats = unlessMissing(() => statSync(dir));
+  if (!stats) refuseRootInUserFolder(dirname(dir));
+  else if (stats.uid !== 0) {
+    throw new UserError(
+      `${dir} belongs to another user, who could not use what root writes there. Run this as that user: sudo -iu '#${stats.uid}'`,
+    );
+  }
+}
+
+/** Creates the folder and its parents with mode 0700. Throws when root would write in a user's folder. */
+export function makePrivateFolder(dir: string): void {
+  refuseRootInUserFolder(dir);
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
 }

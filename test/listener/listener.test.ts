@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { setbackFor } from '../../src/listener/backoff.ts';
+import { planRetry } from '../../src/listener/backoff.ts';
 import { Listener } from '../../src/listener/listener.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../../src/telegram/errors.ts';
 import { startBotApi } from '../support/bot-api.ts';
@@ -26,7 +26,12 @@ async function setUp() {
     },
   };
   const listen = (options = {}) => {
-    const base = { bot: { api: api.url, token: bot.token }, folder, allowedUpdates: ['message'], store };
+    const base = {
+      bot: { api: { telegram_api: api.url }, token: bot.token },
+      folder,
+      allowedUpdates: ['message'],
+      store,
+    };
     listeners.push(new Listener({ ...base, ...options }));
     return listeners.at(-1);
   };
@@ -128,5 +133,5 @@ test.each([
   [new TelegramRefusal(401, 'Unauthorized'), [5, 10, 20, 60]],
   [new TelegramRefusal(429, 'Too Many Requests', 40_000), [40, 40, 40, 40]],
 ])('backs off after %s', (error, seconds) => {
-  expect([1, 2, 3, 5000].map((failures) => setbackFor(error, failures).waitMs / 1000)).toEqual(seconds);
+  expect([1, 2, 3, 5000].map((failures) => planRetry(error, failures).waitMs / 1000)).toEqual(seconds);
 });

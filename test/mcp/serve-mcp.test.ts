@@ -1,5 +1,17 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { OWNER_ID } from '../support/bot-api.ts';
@@ -46,7 +58,7 @@ test('keeps its files private and free of the token, and ends with its input', a
   const { child, done } = startCli(['mcp'], { env, cwd: home, timeoutMs: 20_000 });
   await waitFor(() => bot.isPolled);
   const files = readdirSync(folder).sort();
-  expect(files).toEqual(['bot.pid', 'last_sid', 'listener.json', 'messages.db', 'messages.db-shm', 'messages.db-wal']);
+  expect(files).toEqual(['bot.pid', 'last_sid', 'listener.json', 'messages.db']);
   for (const file of files) {
     expect(statSync(join(folder, file)).mode & 0o777).toBe(0o600);
     expect(readFileSync(join(folder, file), 'latin1')).not.toContain(bot.token);
@@ -56,18 +68,76 @@ test('keeps its files private and free of the token, and ends with its input', a
   expect(existsSync(join(folder, 'bot.pid'))).toBe(false);
 });
 
-test('refuses a plugin session’s token, but not that of a session with no claude', async () => {
-  const { api, bot, env, home } = await setUp();
-  const dir = join(home, '.claude/channels/telegram-work');
-  mkdirSync(dir, { recursive: true });
-  writeFileSync(join(dir, '.env'), `TELEGRAM_BOT_TOKEN=${bot.token}\n`);
-  const refused = await runCli(['mcp'], { env, cwd: home });
-  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('plugin session "work"') });
+test('refuses the bot of any session but itself, and calls Telegram for nothing', async () => {
+  const { api, bot, env, home, folder } = await setUp();
+  const config = join(home, 'config.toml');
+  const start = (toml: string) => {
+    writeFileSync(config, toml);
+    return runCli(['mcp'], { env: { ...env, WATCHDOG_CONFIG: config }, cwd: home });
+  };
+  const refusal = (name: string) => ({ code: 1, stderr: expect.stringContaining(`bot of the session "${name}"`) });
+  const commandBot = `bot_token = "${bot.token}"\n[sessions.bot]\ndir = "${dirname(folder)}/bot"\nclaude = false\n`;
+  expect(await start(commandBot)).toMatchObject(refusal('bot'));
+
+  const plugin = join(home, '.claude/channels/telegram-work');
+  for (const dir of [plugin, folder]) {
+    mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, '.env'), `TELEGRAM_BOT_TOKEN=${bot.token}\n`);
+  }
+  expect(await start('[sessions.work]\nignore = true\n')).toMatchObject(refusal('work'));
   expect(api.calls).toEqual([]);
 
-  const config = join(home, 'config.toml');
-  writeFileSync(config, `[sessions.archive]\ndir = "${dir}"\nclaude = false\n`);
-  expect(await runCli(['mcp'], { env: { ...env, WATCHDOG_CONFIG: config }, cwd: home })).toMatchObject({ code: 0 });
+  rmSync(plugin, { recursive: true });
+  const withTypo = `remind_evry = "2h"\n[sessions.chats]\ndir = "${folder}"\nclaude = false\n`;
+  expect(await start(withTypo)).toMatchObject({ code: 0, stderr: expect.stringContaining('line 1') });
+});
+
+test('confirms only what the next start will find, whatever happens to the file', async () => {
+  const { bot, folder, connect } = await setUp();
+  const path = join(folder, 'messages.db');
+  const { use } = await connect();
+  /** Reads a copy of the one file, as a new process would find it. */
+  const afterWriting = async (text: string) => {
+    bot.pushMessage(text);
+    await waitFor(() => bot.pending === 0);
+    copyFileSync(path, `${folder}.copy`);
+    const db = new DatabaseSync(`${folder}.copy`);
+    const texts = db.prepare('SELECT text FROM messages ORDER BY id').all();
+    db.close();
+    return texts.map((row) => row.text);
+  };
+  expect(await afterWriting('first')).toEqual(['first']);
+  const backup = readFileSync(path);
+  rmSync(folder, { recursive: true });
+  expect(await afterWriting('deleted')).toEqual(['deleted']);
+  expect((await use('get_known_chats')).notes).toContain('deleted, moved or replaced');
+  expect(existsSync(join(folder, 'bot.pid'))).toBe(true);
+
+  writeFileSync(`${path}.new`, backup);
+  renameSync(`${path}.new`, path);
+  expect(await afterWriting('replaced')).toEqual(['first', 'replaced']);
+  writeFileSync(path, backup);
+  expect(await afterWriting('overwritten')).toEqual(['first', 'overwritten']);
+  writeFileSync(path, '');
+  expect(await afterWriting('emptied')).toEqual(['emptied']);
+
+  writeFileSync(path, 'x'.repeat(9000));
+  bot.pushMessage('waits');
+  expect(await use('get_known_chats')).toMatchObject({ isError: true, text: expect.stringContaining('is damaged') });
+  expect(bot.pending).toBe(1);
+  rmSync(path);
+  expect(await afterWriting('mended')).toEqual(['waits', 'mended']);
+});
+
+test('a damaged database gets one sentence, and is left as it is', async () => {
+  const { api, env, home, folder } = await setUp();
+  mkdirSync(folder, { recursive: true });
+  const damaged = readFileSync('test/formats/v1/mcp-8100000009/messages.db').fill(7, 2000, 4096);
+  writeFileSync(join(folder, 'messages.db'), damaged);
+  const { code, stderr } = await runCli(['mcp'], { env, cwd: home });
+  expect([code, api.calls]).toEqual([1, []]);
+  expect(stderr).toMatch(/^The database \S+ is damaged \(.*move it away.*\n$/);
+  expect(readFileSync(join(folder, 'messages.db')).subarray(100).equals(damaged.subarray(100))).toBe(true);
 });
 
 test('says how to get SQLite where it is missing', async () => {

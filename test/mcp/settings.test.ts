@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { loadBridgeSettings } from '../../src/mcp/settings.ts';
+import { loadMcpSettings } from '../../src/mcp/settings.ts';
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'settings-')));
 process.chdir(folder);
@@ -10,7 +10,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 function load(env, file = '', dotenv = undefined) {
   writeFileSync('.env', file);
-  return loadBridgeSettings(env, '/state', dotenv);
+  return loadMcpSettings(env, '/state', dotenv);
 }
 const TELEGRAM_BOT_TOKEN = '12:abc';
 
@@ -28,7 +28,7 @@ test('has safe defaults, and one database for each bot', () => {
 test('reads a .env as people save it, under the environment', () => {
   const file =
     '\uFEFF# bot\r\n\r\nexport TELEGRAM_BOT_TOKEN="12:abc"\r\nauto_approve = True\r\nDB_PATH=a b.db\r\nTZ=Asia/Tokyo\r\nPOLL_TIMEOUT=9';
-  expect(load({ POLL_TIMEOUT: '50', TZ: '' }, file)).toMatchObject({
+  expect(load({ POLL_TIMEOUT: '50', TZ: '' }, file, '.env')).toMatchObject({
     token: '12:abc',
     dbPath: join(folder, 'a b.db'),
     autoApprove: true,
@@ -37,10 +37,22 @@ test('reads a .env as people save it, under the environment', () => {
   });
 });
 
-test('another project’s .env neither lifts the confirmation nor moves the database, unless it is named', () => {
-  const file = 'AUTO_APPROVE=true\nDB_PATH=app.db\n';
-  expect(load({ TELEGRAM_BOT_TOKEN }, file)).toMatchObject({ autoApprove: false, dbPath: '/state/mcp-12/messages.db' });
-  expect(load({ TELEGRAM_BOT_TOKEN }, file, '.env')).toMatchObject({ autoApprove: true });
+test('the open project’s .env is not read unless it is named', () => {
+  const file = 'TELEGRAM_BOT_TOKEN=34:app\nAUTO_APPROVE=true\nDB_PATH=app.db\nTZ=Nowhere\n';
+  expect(() => load({}, file)).toThrow('mcp --dotenv <that file>');
+  expect(load({ TELEGRAM_BOT_TOKEN }, file)).toEqual(load({ TELEGRAM_BOT_TOKEN }));
+});
+
+test('the named file’s token outranks one that the client passed down', () => {
+  expect(load({ TELEGRAM_BOT_TOKEN: '34:plugin' }, 'TELEGRAM_BOT_TOKEN=12:abc', '.env').token).toBe('12:abc');
+});
+
+test.each([
+  ['missing.env', 'there is no such file'],
+  ['/dev/zero', 'not a regular file'],
+  ['.env', 'is not set in'],
+])('refuses --dotenv %s', (path, part) => {
+  expect(() => load({}, '', path)).toThrow(part);
 });
 
 test.each([

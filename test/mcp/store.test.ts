@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { commitWithOffset, openDatabase } from '../../src/listener/database.ts';
+import { commitWithOffset, followDatabase, openDatabase } from '../../src/listener/database.ts';
 import { Archive } from '../../src/mcp/archive.ts';
 import { Recorder } from '../../src/mcp/recorder.ts';
 import { MESSAGES } from '../../src/mcp/schema.ts';
@@ -17,10 +17,10 @@ const newPath = () => join(folder, `${++files}.db`);
 const SUPERGROUP = -1_001_234_567_890;
 
 async function setUp() {
-  const db = await openDatabase(newPath(), MESSAGES, '1:a');
-  const [recorder, archive] = [new Recorder(db), new Archive(db)];
+  const file = await followDatabase(newPath(), MESSAGES, '1:a');
+  const [recorder, archive] = [new Recorder(file), new Archive(file)];
   return {
-    db,
+    db: file.use((db) => db),
     recorder,
     archive,
     record: (...updates) => recorder.commit(updates, 1),

@@ -1,1 +1,0 @@
-export { type RegistryEntry, readRegistry } from '../../system/registry.ts';
