@@ -9,8 +9,6 @@ import { splitStatements } from './toml-statements.ts';
 import { parseSettings } from './values.ts';
 
 export type ConfigValues = z.infer<typeof ConfigFile>;
-/** Throws when the [bot] table has a mistake. */
-export type BotCheck = (table: unknown) => unknown;
 
 interface Reading {
   /** What is valid in the file. Absent when it is not safe to go on without the rest. */
@@ -45,14 +43,13 @@ function lowerKeys(table: unknown, holdsNames = false): unknown {
   return Object.fromEntries(lowered);
 }
 
-export function parseConfig(toml: string, checkBot?: BotCheck): Result<{ values: ConfigValues }> {
+export function parseConfig(toml: string): Result<{ values: ConfigValues }> {
   try {
     const values = parseSettings(ConfigFile, lowerKeys(parse(toml)), (key) => key, ALL_KEYS);
     const [badName] =
       Object.entries(values.sessions ?? {}).find(([name, { dir }]) => dir && !/^\w[\w.-]*$/.test(name)) ?? [];
     if (badName !== undefined)
       return failure(`"${badName}" cannot name a session: use letters, digits, "_", "." and "-".`);
-    checkBot?.(values.bot ?? {});
     return { ok: true, values };
   } catch (error) {
     if (!(error instanceof TomlError)) return failure(describeError(error));
@@ -68,7 +65,7 @@ function isEssential(statement: string): boolean {
 }
 
 /** Adds one statement at a time and leaves out each that is refused, which also gives every mistake its line. */
-function readValidLines(path: string, toml: string, checkBot?: BotCheck): Reading {
+function readValidLines(path: string, toml: string): Reading {
   const mistakes: string[] = [];
   let values: ConfigValues = {};
   let kept = '';
@@ -78,7 +75,7 @@ function readValidLines(path: string, toml: string, checkBot?: BotCheck): Readin
     if (/^[ \t]*(#[\P{Cc}\t]*)?\r?\n?$/u.test(text)) continue;
     // The keys under a refused header would otherwise join the table above it.
     const result: ReturnType<typeof parseConfig> | undefined =
-      isInBadTable && !isHeader ? undefined : parseConfig(kept + text, checkBot);
+      isInBadTable && !isHeader ? undefined : parseConfig(kept + text);
     if (isHeader) isInBadTable = !result?.ok;
     if (result?.ok) {
       kept += text;
@@ -93,7 +90,7 @@ function readValidLines(path: string, toml: string, checkBot?: BotCheck): Readin
 }
 
 /** A missing file is valid and empty. */
-export function readConfigFile(path: string, checkBot?: BotCheck): Reading {
+export function readConfigFile(path: string): Reading {
   let toml: string;
   try {
     toml = readText(path) ?? '';
@@ -101,6 +98,6 @@ export function readConfigFile(path: string, checkBot?: BotCheck): Reading {
     return { problem: `Cannot read ${path}: ${describeError(error)}` };
   }
   if (toml.includes('\0')) return { problem: `${path} is not UTF-8 text. Save it as UTF-8.` };
-  const whole = parseConfig(toml, checkBot);
-  return whole.ok ? { values: whole.values } : readValidLines(path, toml, checkBot);
+  const whole = parseConfig(toml);
+  return whole.ok ? { values: whole.values } : readValidLines(path, toml);
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt, readText, writeAtomically } from '../system/files.ts';
-import { type BotCheck, type ConfigValues, parseConfig } from './config-file.ts';
+import { type ConfigValues, parseConfig } from './config-file.ts';
 
 interface Places {
   home: string;
@@ -20,9 +20,9 @@ function readCopy({ home, configFile }: Places): string | undefined {
   return copy?.startsWith(header) ? copy.slice(header.length) : undefined;
 }
 
-export function readLastGood(places: Places, checkBot?: BotCheck): ConfigValues | undefined {
+export function readLastGood(places: Places): ConfigValues | undefined {
   const copy = readCopy(places);
-  const result = copy === undefined ? undefined : parseConfig(copy, checkBot);
+  const result = copy === undefined ? undefined : parseConfig(copy);
   return result?.ok ? result.values : undefined;
 }
 

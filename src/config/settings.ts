@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../system/errors.ts';
-import { type BotCheck, type ConfigValues, readConfigFile } from './config-file.ts';
+import { type ConfigValues, readConfigFile } from './config-file.ts';
 import { readLastGood } from './last-good.ts';
 import { DEFAULTS, GENERAL_KEYS, GeneralSettings, variableFor } from './schema.ts';
 import { expandHome, parseSettings } from './values.ts';
@@ -50,10 +50,10 @@ function withDefaultsAndEnvironment(file: ConfigValues, env: Environment): Setti
  * The environment outranks the file, and the file outranks the defaults. When the file has a mistake, `problem` names
  * it, and the last good copy is used, or else the file's valid lines. Throws when neither is available. Writes nothing.
  */
-export function loadSettings(env: Environment = process.env, checkBot?: BotCheck): Settings {
+export function loadSettings(env: Environment = process.env): Settings {
   const configFile = configFileFor(env);
-  const { values, problem } = readConfigFile(configFile, checkBot);
-  const lastGood = problem && readLastGood({ home: env.HOME || homedir(), configFile }, checkBot);
+  const { values, problem } = readConfigFile(configFile);
+  const lastGood = problem && readLastGood({ home: env.HOME || homedir(), configFile });
   const usable = lastGood || values;
   if (!usable) throw new UserError(problem);
   return { ...withDefaultsAndEnvironment(usable, env), ...(problem && { problem }) };

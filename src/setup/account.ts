@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { UserError } from '../system/errors.ts';
 import { attempt } from '../system/files.ts';
 import { type RunResult, run } from '../system/run.ts';
-import { withSudo } from './sudo.ts';
+import { refusals } from './lexicon.ts';
+import { PATH_VARIABLES, rerunWithSudo } from './sudo.ts';
 
 /** The user whose sessions are watched. */
 export interface Account {
@@ -14,23 +15,14 @@ export interface Account {
   /** The user's PATH. Root never looks for a program there. */
   path: string;
   /** Root is acting for this user. */
-  isBorrowed: boolean;
+  isViaRoot: boolean;
 }
 
 export const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-/** What a profile may set that decides where our files and certificates are. */
-const PLACES = [
-  'XDG_CONFIG_HOME',
-  'XDG_STATE_HOME',
-  'CLAUDE_CONFIG_DIR',
-  'WATCHDOG_CONFIG',
-  'WATCHDOG_STATE_DIR',
-  'NODE_EXTRA_CA_CERTS',
-];
 
 export const isRoot = (): boolean => process.getuid?.() === 0;
-export const runtimeDirOf = ({ uid, isBorrowed }: Account): string =>
-  (!isBorrowed && process.env.XDG_RUNTIME_DIR) || `/run/user/${uid}`;
+export const runtimeDirOf = ({ uid, isViaRoot }: Account): string =>
+  (!isViaRoot && process.env.XDG_RUNTIME_DIR) || `/run/user/${uid}`;
 
 /** Runs a program as the user, with `env` as its whole environment. */
 export function runAs(
@@ -39,15 +31,15 @@ export function runAs(
   env = process.env,
   timeout = 60_000,
 ): Promise<RunResult> {
-  const { uid, gid, isBorrowed } = account;
+  const { uid, gid, isViaRoot } = account;
   // Detached, so that an interactive shell cannot take the terminal.
-  const identity = isBorrowed && { uid, gid, cwd: '/', detached: true };
+  const identity = isViaRoot && { uid, gid, cwd: '/', detached: true };
   return run(file, args, { ...identity, env, extendEnv: false, stdin: 'ignore', timeout, killSignal: 'SIGKILL' });
 }
 
-/** File work with the user's own rights, so that root neither owns the result nor follows the user's links. */
-export function asAccount<T>({ name, uid, gid, isBorrowed }: Account, work: () => T): T {
-  if (!isBorrowed) return work();
+/** Runs file operations with the user's own rights, so that root neither owns the result nor follows the user's links. */
+export function asAccount<T>({ name, uid, gid, isViaRoot }: Account, work: () => T): T {
+  if (!isViaRoot) return work();
   const groups = process.getgroups?.() ?? [];
   joinGroupsOf(name, gid);
   process.setegid?.(gid);
@@ -62,8 +54,8 @@ export function asAccount<T>({ name, uid, gid, isBorrowed }: Account, work: () =
 }
 
 /** Gives up root for good. */
-export function become({ name, uid, gid, isBorrowed }: Account): void {
-  if (!isBorrowed) return;
+export function become({ name, uid, gid, isViaRoot }: Account): void {
+  if (!isViaRoot) return;
   joinGroupsOf(name, gid);
   process.setgid?.(gid);
   process.setuid?.(uid);
@@ -75,7 +67,7 @@ function joinGroupsOf(name: string, gid: number): void {
 }
 
 /**
- * sudo drops the user's folders and PATH. This asks their shell, takes the first and answers with the second.
+ * sudo drops the user's variables, so this asks their shell: it sets those that name folders, and returns their PATH.
  * The shell is interactive because nvm and bun set themselves up in .bashrc.
  */
 async function adoptEnvironment(account: Account, shell: string): Promise<string> {
@@ -90,7 +82,7 @@ async function adoptEnvironment(account: Account, shell: string): Promise<string
   );
   const theirs = Object.fromEntries(stdout.split('\0').map((entry) => entry.split(/=(.*)/s)));
   const isRoots = (path: string): boolean => `${path}/`.startsWith(`${userInfo().homedir}/`);
-  for (const name of PLACES) {
+  for (const name of PATH_VARIABLES) {
     const value = (!isRoots(env[name] ?? '') && env[name]) || theirs[name];
     if (value) env[name] = value;
     else delete env[name];
@@ -101,7 +93,7 @@ async function adoptEnvironment(account: Account, shell: string): Promise<string
   return [theirs.PATH ?? usual, ...given].join(':');
 }
 
-/** The named user, else sudo's caller, else oneself. From here on, HOME and the XDG folders are that user's. */
+/** Chooses the named user, else sudo's caller, else this process's user. From then on, HOME and the XDG folders are that user's. */
 export async function adoptAccount(named?: string): Promise<Account> {
   const [uid = 0, gid = 0] = [process.getuid?.(), process.getgid?.()];
   const self = attempt(() => userInfo());
@@ -109,11 +101,11 @@ export async function adoptAccount(named?: string): Promise<Account> {
   const wanted = named ?? ((isRoot() && process.env.SUDO_USER) || own);
   const path = process.env.PATH ?? '';
   if (wanted === own)
-    return { name: own, uid, gid, home: process.env.HOME || (self?.homedir ?? '/'), path, isBorrowed: false };
-  if (!isRoot()) throw new UserError(`Only root can act for ${wanted}. Run: ${withSudo()}`);
+    return { name: own, uid, gid, home: process.env.HOME || (self?.homedir ?? '/'), path, isViaRoot: false };
+  if (!isRoot()) throw new UserError(refusals.needsRoot(refusals.otherUser(wanted), rerunWithSudo()));
   const entry = await run('getent', ['passwd', '--', wanted]);
   const [name = '', , theirUid, theirGid, , home = '', shell] = entry.stdout.split(':');
-  if (!entry.ok) throw new UserError(`There is no user "${wanted}".`);
-  const account = { name, uid: Number(theirUid), gid: Number(theirGid), home, path, isBorrowed: true };
+  if (!entry.ok) throw new UserError(refusals.noSuchUser(wanted));
+  const account = { name, uid: Number(theirUid), gid: Number(theirGid), home, path, isViaRoot: true };
   return { ...account, path: await adoptEnvironment(account, shell || '/bin/sh') };
 }

@@ -5,7 +5,7 @@ export class Changes {
     readonly say: (line: string) => void,
   ) {}
 
-  /** `what` is an order, such as "write FILE". */
+  /** `what` is in the imperative, such as "write FILE". */
   async make(what: string, work: () => unknown): Promise<void> {
     this.say(this.isDry ? `Would ${what}` : what.replace(/^./, (first) => first.toUpperCase()));
     if (!this.isDry) await work();

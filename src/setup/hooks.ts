@@ -2,9 +2,11 @@ import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync, statSy
 import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
+import { installCommandLine } from '../system/command-line.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { attempt, unlessMissing, writeAtomically } from '../system/files.ts';
 import { shellQuote } from '../system/quote.ts';
+import { hooks as say } from './lexicon.ts';
 
 const EVENTS = [
   'UserPromptSubmit',
@@ -20,7 +22,6 @@ const EVENTS = [
   'SessionEnd',
 ];
 const MARK = '# mcp-watchdog progress card';
-const REINSTALL = 'mcp-watchdog install --hooks';
 
 const Handler = z.looseObject({ command: z.optional(z.unknown()) });
 const Group = z.looseObject({ hooks: z.optional(z.array(Handler)) });
@@ -33,7 +34,7 @@ export interface HookCheck {
   problems: { problem: string; fix: string }[];
 }
 
-/** Silent and successful even once Node or the package is gone; `cat` then takes the event off claude's hands. */
+/** Prints nothing and exits 0, even when Node or the package is gone. `cat` then reads the event that claude writes. */
 function commandFor(argv: string[]): string {
   return `{ ${argv.map(shellQuote).join(' ')} hook || cat; } >/dev/null 2>&1; exit 0 ${MARK}`;
 }
@@ -53,7 +54,7 @@ function ourHandlers(settings: ClaudeSettings, event: string): Handler[] {
 
 function load(path: string): { text?: string; settings: ClaudeSettings } {
   const refuse = (why: string): never => {
-    throw new UserError(`${path} ${why}, so it was left as it is.`);
+    throw new UserError(say.refused(path, why));
   };
   let text: string | undefined;
   let settings: unknown;
@@ -61,19 +62,18 @@ function load(path: string): { text?: string; settings: ClaudeSettings } {
     text = unlessMissing(() => new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(path)));
     settings = JSON.parse(text?.trim() || '{}');
   } catch (error) {
-    if (!(error instanceof SyntaxError)) refuse(`cannot be read (${describeError(error)})`);
+    if (!(error instanceof SyntaxError)) refuse(say.unreadable(describeError(error)));
     // The parser's message may quote the file, which may hold credentials.
     const position = /position (\d+)/.exec(String(error))?.[1];
-    const line = position && ` on line ${text?.slice(0, Number(position)).split('\n').length}`;
-    refuse(`is not valid JSON${line ?? ''} (comments and trailing commas are not allowed)`);
+    refuse(say.notJson(position ? text?.slice(0, Number(position)).split('\n').length : undefined));
   }
   const issue = ClaudeSettings.safeParse(settings).error?.issues[0];
-  if (issue) refuse(`has an unexpected value at ${issue.path.join('.') || 'the top level'}`);
-  // Not zod's copy, which orders the keys its own way.
+  if (issue) refuse(say.unexpected(issue.path.join('.')));
+  // zod's parsed copy would reorder the keys.
   return { text, settings: settings as ClaudeSettings };
 }
 
-/** Drops our handlers, and whatever held nothing else. */
+/** Drops our handlers, and each group or event that is empty without them. */
 function withoutOurs(settings: ClaudeSettings): ClaudeSettings {
   const events = Object.entries(settings.hooks ?? {});
   const kept = events.flatMap(([event, groups]) => {
@@ -103,7 +103,7 @@ function save(path: string, text: string): void {
     const mode = (unlessMissing(() => statSync(target).mode) ?? 0o600) & 0o777;
     writeAtomically(target, text, mode);
   } catch (error) {
-    throw new UserError(`Cannot write ${path}: ${describeError(error)}`);
+    throw new UserError(say.unwritable(path, describeError(error)));
   }
 }
 
@@ -113,31 +113,38 @@ export function installHooks(claudeDir: string, argv: string[], { dryRun = false
   const { text, settings } = load(path);
   const handler = { type: 'command', command: commandFor(argv), async: true };
   if (EVENTS.every((event) => isDeepStrictEqual(ourHandlers(settings, event), [handler]))) {
-    return [`The progress card's hooks are already in ${path}`];
+    return [say.present(path)];
   }
-  if (dryRun) return [`Would add the progress card's hooks to ${path}: ${handler.command}`];
+  if (dryRun) return [say.wouldAdd(path, handler.command)];
 
   const theirs = withoutOurs(settings);
   const hooks = { ...theirs.hooks };
   for (const event of EVENTS) hooks[event] = [...(hooks[event] ?? []), { hooks: [handler] }];
   if (text !== undefined) save(backupOf(path), text);
   save(path, formatLike(text, { ...settings, hooks }));
-  return [`Added the progress card's hooks to ${path}${text === undefined ? '' : ` (backup: ${backupOf(path)})`}`];
+  return [say.added(path, text === undefined ? undefined : backupOf(path))];
 }
 
 export function uninstallHooks(claudeDir: string, { dryRun = false } = {}): string[] {
   const path = fileIn(claudeDir);
-  // A file that never had our hooks is none of our business, valid or not.
+  // A file without our hooks is not parsed, so that an invalid one does not stop the uninstall.
   if (!hasOurMark(path)) return [];
   const { text, settings } = load(path);
-  if (dryRun) return [`Would remove the progress card's hooks from ${path}`];
+  if (dryRun) return [say.removed(path, true)];
 
   const theirs = withoutOurs(settings);
   const backup = attempt(() => load(backupOf(path)));
-  // When nothing else has changed since, the file gets its very bytes back.
+  // When nothing else has changed since, the backup is restored byte for byte.
   const original = isDeepStrictEqual(backup?.settings, theirs) ? backup?.text : undefined;
   save(path, original ?? formatLike(text, theirs));
-  return [`Removed the progress card's hooks from ${path}`];
+  return [say.removed(path, false)];
+}
+
+/** The hook commands in a settings file that are not ours. */
+export function otherCommandsIn(path: string): string[] {
+  const groups = Object.values(attempt(() => load(path))?.settings.hooks ?? {}).flat();
+  const others = groups.flatMap((group) => group.hooks ?? []).filter((each) => !isOurs(each));
+  return others.flatMap(({ command }) => (typeof command === 'string' ? command : []));
 }
 
 function hasOurMark(path: string): boolean {
@@ -150,17 +157,17 @@ export function checkHooks(claudeDir: string): HookCheck {
   const problems: HookCheck['problems'] = [];
   try {
     const { settings } = load(path);
-    const report = (problem: string, fix = REINSTALL): number => problems.push({ problem, fix });
+    const report = (problem: string, fix = installCommandLine('--hooks')): number => problems.push({ problem, fix });
     const handlers = EVENTS.flatMap((event) => ourHandlers(settings, event));
     const missing = EVENTS.filter((event) => ourHandlers(settings, event).length === 0);
-    if (missing.length > 0) report(`${path} has no progress hook for ${missing.join(', ')}.`);
-    if (handlers.some((each) => each.async !== true)) report(`A progress hook in ${path} is not async.`);
+    if (missing.length > 0) report(say.missing(path, missing));
+    if (handlers.some((each) => each.async !== true)) report(say.notAsync(path));
     for (const file of new Set(handlers.flatMap(({ command }) => pathsIn(String(command))))) {
-      if (!existsSync(file)) report(`The progress hooks run ${file}, which is gone.`);
+      if (!existsSync(file)) report(say.programGone(file));
     }
-    if (settings.disableAllHooks === true) report('All hooks are turned off.', `Remove disableAllHooks from ${path}`);
+    if (settings.disableAllHooks === true) report(say.disabled, say.enable(path));
   } catch (error) {
-    problems.push({ problem: describeError(error), fix: `Correct ${path}` });
+    problems.push({ problem: describeError(error), fix: say.correct(path) });
   }
   return { installed: true, problems };
 }

@@ -1,22 +1,30 @@
-import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync, mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { keepLastGood } from '../config/last-good.ts';
+import { loadValidSettings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
 import { packageRoot } from '../system/package.ts';
-import { type Account, adoptAccount, asAccount, isRoot, runAs } from './account.ts';
+import { findUnwatched } from '../watchdog/observe/unwatched.ts';
+import { type Account, adoptAccount, asAccount, runAs } from './account.ts';
+import { type CarryOver, carryOver } from './carry-over.ts';
 import type { Changes } from './changes.ts';
-import { extraCaFor } from './extra-ca.ts';
 import { checkHooks, installHooks } from './hooks.ts';
+import { findInstallations, hasSystemd, type Installation } from './installation.ts';
+import { DRY_RUN, notes, refusals } from './lexicon.ts';
 import { ensureLinger, lingerFix } from './linger.ts';
-import type { Manager, Scope } from './manager.ts';
+import type { Manager } from './manager.ts';
+import { findHandWrittenHooks } from './other-hooks.ts';
 import { copiedEntry, copyPackage, pathAdvice } from './package-copy.ts';
-import { findPresence, hasSystemd, type Presence } from './presence.ts';
-import { proveBot, proveTick } from './prove.ts';
-import { linkFromUsualPlaces, type Planned, planSettings, writeConfig } from './save-settings.ts';
+import { linkFromUsualPlaces, type PlannedConfig, planSettings, writeConfig } from './save-settings.ts';
+import { chooseScope, stopOtherScope } from './scope.ts';
 import { lastingNode } from './search-path.ts';
-import { withSudo } from './sudo.ts';
+import { writeStartScripts } from './start-scripts.ts';
+import { rerunWithSudo } from './sudo.ts';
 import { describeWatch } from './summary.ts';
-import { isOurUnit, removeUnits, writeUnits } from './unit-files.ts';
-import { BOT, PATH_UNIT, renderUnits, SERVICE, TIMER } from './units.ts';
+import { isOurUnit, writeUnits } from './unit-files.ts';
+import { unitVariables, type Variables } from './unit-variables.ts';
+import { BOT, EXTRA_CA, PATH_UNIT, renderUnits, TIMER } from './units.ts';
+import { verifyBot, verifyTick } from './verify.ts';
 
 export interface InstallOptions {
   action?: string;
@@ -26,32 +34,9 @@ export interface InstallOptions {
   bot?: boolean;
 }
 
-/** A system timer that is already there keeps its scope. */
-function chooseScope({ system }: Record<Scope, Presence>, wantsSystem: boolean, isDry: boolean): Scope {
-  if (wantsSystem && system.takenBy) {
-    throw new UserError(`The system's ${TIMER} watches the sessions of ${system.takenBy}. Install without --system.`);
-  }
-  const scope = wantsSystem || system.isOn || system.isOurs ? 'system' : 'user';
-  if (scope === 'user' || isRoot() || isDry) return scope;
-  if (wantsSystem) throw new UserError(`--system needs root. Run: ${withSudo()}`);
-  if (system.isOurs) throw new UserError(`The watchdog is installed as system units. Run: ${withSudo()}`);
-  throw new UserError(
-    `The system already has an ${TIMER}, and two would alert and restart twice. Nothing was changed.\nTo replace it: ${withSudo()}\nOr first: ${system.manager.typed('disable --now', TIMER)}`,
-  );
-}
-
-async function stopRival({ manager, isOurs, isOn }: Presence, changes: Changes): Promise<void> {
-  if (isOurs) await removeUnits(manager, changes);
-  if (isOurs || !isOn) return;
-  await changes.make(`stop and disable the ${manager.scope}'s own ${TIMER}`, async () => {
-    await manager.tell('disable', '--now', TIMER);
-    await manager.ask('stop', SERVICE);
-  });
-}
-
-async function saveFiles(
+async function saveConfig(
   account: Account,
-  { settings, sessions, toml, changed }: Planned,
+  { settings, toml, changed }: PlannedConfig,
   changes: Changes,
 ): Promise<void> {
   const { configFile, state_dir } = settings;
@@ -60,48 +45,57 @@ async function saveFiles(
       mkdirSync(state_dir, { recursive: true, mode: 0o700 });
       chmodSync(state_dir, 0o700);
       writeConfig(configFile, toml);
-      for (const other of linkFromUsualPlaces(configFile)) {
-        changes.say(`Note: the timer will not read ${other}, which a shell without the same variables does.`);
-      }
+      keepLastGood(settings);
+      for (const other of linkFromUsualPlaces(configFile)) changes.say(notes.otherConfig(other));
     }),
   );
-  // Whatever the action: alerts, `restart` and the bot's button all rely on the script.
-  const restartable = [settings, ...sessions.filter(({ hasClaude }) => hasClaude).map((each) => each.settings)];
-  const example = readFileSync(join(packageRoot, 'config/start-tg.sh'));
-  for (const script of new Set(restartable.map(({ start_script }) => start_script))) {
-    if (existsSync(script)) continue;
-    await changes.make(`put a start script at ${script}`, () =>
-      asAccount(account, () => {
-        mkdirSync(dirname(script), { recursive: true });
-        writeFileSync(script, example, { mode: 0o755 });
-      }),
-    );
-  }
 }
 
-async function start(manager: Manager, { settings }: Planned, hasBot: boolean, changes: Changes): Promise<void> {
-  await changes.make('reload systemd', () => manager.tell('daemon-reload'));
+async function start(manager: Manager, { settings }: PlannedConfig, hasBot: boolean, changes: Changes): Promise<void> {
+  await changes.make('reload systemd', () => manager.runOrThrow('daemon-reload'));
   try {
-    // First, since the timer may tick at once and would find the bot dead.
-    if (hasBot) await changes.make(`enable and start ${BOT}`, () => proveBot(manager, settings));
+    // The bot comes first, since the timer may tick at once and would find it dead.
+    if (hasBot) await changes.make(`enable and start ${BOT}`, () => verifyBot(manager, settings));
   } finally {
-    // A bot that fails must leave the sessions watched.
+    // The sessions are watched even when the bot fails.
     await changes.make(`enable and start ${TIMER}`, async () => {
-      await manager.tell('enable', TIMER);
-      await manager.tell('restart', TIMER, PATH_UNIT);
+      await manager.runOrThrow('enable', TIMER);
+      await manager.runOrThrow('restart', TIMER, PATH_UNIT);
     });
   }
-  await changes.make('run one tick under systemd', () => proveTick(manager, settings));
+  await changes.make('run one tick under systemd', () => verifyTick(manager, settings));
 }
 
-/** Whatever can be refused is refused before the first change. */
+const variablesOf = (installations: Installation[]): Variables =>
+  Object.assign({}, ...installations.map(({ service }) => unitVariables(service)));
+
+function describeCarryOver({ carried, outranked, unknown }: CarryOver, script: string): string[] {
+  return [
+    ...(carried.length > 0 ? [notes.carriedOver(carried)] : []),
+    ...(outranked.length > 0 ? [notes.outranked(outranked)] : []),
+    ...(unknown.length > 0 ? [notes.notCarriedOver(unknown, script)] : []),
+  ];
+}
+
+/** Every check that can refuse the install comes before the first change. */
 export async function install(options: InstallOptions, changes: Changes): Promise<void> {
   const account = await adoptAccount(options.user);
-  const found = await findPresence(account);
-  const scope = chooseScope(found, options.system ?? false, changes.isDry);
+  const found = await findInstallations(account);
+  const scope = chooseScope(found.system, options.system ?? false, changes);
   const { manager } = found[scope];
-  const hasBot = options.bot || Object.values(found).some((each) => each.isOurs && isOurUnit(each.manager, BOT));
-  const planned = asAccount(account, () => planSettings(account, options.action, hasBot));
+  const existing = Object.values(found).filter(({ exists }) => exists);
+  const hasBot = options.bot || existing.some((each) => each.isOurs && isOurUnit(each.manager, BOT));
+  const replaced = variablesOf(existing.filter((each) => !each.isOurs && (each.isOn || each === found[scope])));
+  const given = {
+    ...process.env,
+    ...(options.action && replaced.WATCHDOG_ACTION && { WATCHDOG_ACTION: options.action }),
+  };
+  const inherited = asAccount(account, () => carryOver(replaced, given));
+  const unwatched = await findUnwatched(asAccount(account, () => loadValidSettings(inherited.env)));
+  const path = `${account.path}:${replaced.PATH ?? ''}`;
+  const planned = asAccount(account, () =>
+    planSettings({ env: inherited.env, path, action: options.action, hasBot, unwatched }),
+  );
   const { settings, sessions } = planned;
   const command = [lastingNode(settings.path ?? ''), copiedEntry(account)] as const;
   const [node, script] = command;
@@ -109,51 +103,51 @@ export async function install(options: InstallOptions, changes: Changes): Promis
   const addHooks = (dryRun: boolean): string[] =>
     hasHooks ? asAccount(account, () => installHooks(settings.claude_config_dir, [...command], { dryRun })) : [];
   addHooks(true);
-  if (!(await runAs(account, [node, '--version'])).ok) {
-    throw new UserError(`${account.name} cannot run ${node}. Run install with a Node that they can.`);
-  }
-  if (!changes.isDry && !(await hasSystemd(found))) {
-    throw new UserError('systemd is not running here. To tick without it: mcp-watchdog watch');
-  }
+  if (!(await runAs(account, [node, '--version'])).ok)
+    throw new UserError(refusals.nodeNotRunnable(account.name, node));
+  if (!changes.isDry && !(await hasSystemd(found))) throw new UserError(refusals.noSystemd());
 
   const doesLinger = await ensureLinger(found.user.manager, changes);
   const hasUserManager = changes.isDry || (await found.user.manager.isRunning());
   if (scope === 'user' && !hasUserManager) {
-    const fix = doesLinger ? withSudo([...process.argv.slice(2), '--system']) : lingerFix(account);
-    throw new UserError(`The systemd of ${account.name} is not running, so nothing was installed. To fix: ${fix}`);
+    throw new UserError(
+      refusals.noUserManager(account.name, doesLinger ? rerunWithSudo('--system') : lingerFix(account)),
+    );
   }
-  const user = scope === 'system' ? account.name : undefined;
-  const hasSandbox = scope === 'user' || (doesLinger && hasUserManager);
+  // Node reads this variable before any setting, so the units hold it.
+  const extraCa = process.env[EXTRA_CA] || variablesOf(existing)[EXTRA_CA];
   const units = renderUnits({
     templateDir: join(packageRoot, 'systemd'),
-    user,
+    user: scope === 'system' ? account.name : undefined,
     node,
     script,
     settings,
     sessions,
-    hasSandbox,
+    hasSandbox: scope === 'user' || (doesLinger && hasUserManager),
     hasBot,
-    extraCa: extraCaFor(found),
+    extraCa: extraCa && resolve(extraCa),
   });
 
+  // Before the copy is replaced, which may be the package that is running.
+  await writeStartScripts(account, planned, changes);
   await copyPackage(account, settings.path ?? '', changes);
-  await saveFiles(account, planned, changes);
-  await stopRival(found[scope === 'user' ? 'system' : 'user'], changes);
+  await saveConfig(account, planned, changes);
+  await stopOtherScope(found[scope === 'user' ? 'system' : 'user'], changes);
   await writeUnits(manager, units, changes);
   for (const line of addHooks(changes.isDry)) changes.say(line);
   await start(manager, planned, hasBot, changes);
 
-  changes.say(`\n${await describeWatch(account, planned, changes.isDry ? undefined : command)}`);
-  for (const { service } of Object.values(found).filter(({ exists, isOurs }) => exists && !isOurs)) {
-    const names = service.Environment?.match(/\b(WATCHDOG_\w+|MCP_STALE_THRESHOLD)(?==)/g);
-    if (names)
-      changes.say(
-        `Your own unit set ${names.join(', ')}. To keep that, run install again with the same in its environment.`,
-      );
-  }
-  for (const line of pathAdvice(account)) changes.say(line);
-  if (changes.isDry) changes.say('\nDry run: nothing was changed.');
-  if (!doesLinger && scope === 'user') {
-    throw new UserError(`The watchdog runs, but only until ${account.name} logs out. To fix: ${lingerFix(account)}`);
-  }
+  const handWritten = hasHooks && asAccount(account, () => findHandWrittenHooks(settings, sessions));
+  const report = [
+    '',
+    await describeWatch(account, planned, changes.isDry ? undefined : command),
+    ...planned.notes,
+    ...describeCarryOver(inherited, settings.start_script),
+    ...(handWritten ? [`${handWritten.text} To fix: ${handWritten.fix}`] : []),
+    ...(hasBot ? [] : [notes.withoutBot()]),
+    ...pathAdvice(account),
+    ...(changes.isDry ? [DRY_RUN] : []),
+  ];
+  changes.say(report.join('\n'));
+  if (!doesLinger && scope === 'user') throw new UserError(refusals.noLinger(account.name, lingerFix(account)));
 }

@@ -10,7 +10,7 @@ import type { Manager } from './manager.ts';
 export const lingers = ({ name }: Account): boolean => existsSync(`/var/lib/systemd/linger/${name}`);
 export const lingerFix = ({ name }: Account): string => `sudo loginctl enable-linger ${shellQuote(name)}`;
 
-/** Keeps the user's systemd running with nobody logged in. Says whether that is so now. */
+/** Keeps the user's systemd running with nobody logged in. Returns whether the user lingers afterwards. */
 export async function ensureLinger(userManager: Manager, changes: Changes): Promise<boolean> {
   const { account } = userManager;
   if (lingers(account)) return true;

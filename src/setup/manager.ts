@@ -18,38 +18,38 @@ export class Manager {
     this.unitDir = scope === 'system' ? '/etc/systemd/system' : join(account.home, '.config/systemd/user');
   }
 
-  ask(...args: string[]): Promise<RunResult> {
+  run(...args: string[]): Promise<RunResult> {
     if (this.scope === 'system') return run('systemctl', ['--no-ask-password', ...args], { timeout: 60_000 });
     const env = { ...process.env, XDG_RUNTIME_DIR: runtimeDirOf(this.account) };
     return runAs(this.account, ['systemctl', '--user', ...args], env);
   }
 
-  async tell(...args: string[]): Promise<void> {
-    const { ok, stderr } = await this.ask(...args);
-    if (!ok) throw new UserError(`${this.typed(...args)} failed: ${stderr}`);
+  async runOrThrow(...args: string[]): Promise<void> {
+    const { ok, stderr } = await this.run(...args);
+    if (!ok) throw new UserError(`${this.commandLine(...args)} failed: ${stderr}`);
   }
 
   async isRunning(): Promise<boolean> {
-    return (await this.ask('show', '--property=Version')).ok;
+    return (await this.run('show', '--property=Version')).ok;
   }
 
   /** Empty when this systemd cannot be reached. */
   async show(unit: string): Promise<Properties> {
     const properties: Properties = {};
-    for (const line of (await this.ask('show', unit)).stdout.split('\n')) {
+    for (const line of (await this.run('show', unit)).stdout.split('\n')) {
       const [name = '', value] = line.split(/=(.*)/);
       if (value) properties[name] = properties[name] ? `${properties[name]}\n${value}` : value;
     }
     return properties;
   }
 
-  /** File work in the unit folder, as its owner. */
+  /** Runs file operations with the rights of the unit folder's owner. */
   withFiles<T>(work: () => T): T {
     return this.scope === 'user' ? asAccount(this.account, work) : work();
   }
 
   /** The command as the user would type it. */
-  typed(...args: string[]): string {
+  commandLine(...args: string[]): string {
     return [this.scope === 'user' ? 'systemctl --user' : 'sudo systemctl', ...args].join(' ');
   }
 }

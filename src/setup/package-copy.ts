@@ -18,6 +18,7 @@ import { attempt } from '../system/files.ts';
 import { entryFile, packageRoot } from '../system/package.ts';
 import { type Account, asAccount } from './account.ts';
 import type { Changes } from './changes.ts';
+import { notes } from './lexicon.ts';
 
 const OURS = ['package.json', 'LICENSE', 'dist', 'systemd', 'config', 'docs'];
 const SQLITE = ['package.json', 'LICENSE', 'dist', `prebuilds/linux-${process.arch}`, 'build/Release'];
@@ -40,7 +41,7 @@ function findDependency(name: string, from: string): string | undefined {
   return found && realpathSync(found);
 }
 
-/** Read before anything is written: the source may be root's alone, or the copy itself. */
+/** Everything is read before anything is written, because the source may be readable only by root, or be the copy. */
 function readPackage(): [string, Buffer][] {
   const read = (to: string, from: string | undefined, parts: string[]): [string, Buffer][] =>
     from
@@ -75,7 +76,7 @@ export async function copyPackage(account: Account, path: string, changes: Chang
     const files = readPackage();
     asAccount(account, () => replaceCopy(account, files));
   });
-  // Alerts name the command, so there must be one. Ours must not hide one that npm keeps up to date.
+  // Alerts name the command, so it is linked onto the PATH, unless the link would hide one that npm keeps up to date.
   const link = commandLink(account);
   const hasOther = findOnPath('mcp-watchdog', path).some((file) => file !== link);
   if (hasOther) return removeLink(account, changes);
@@ -92,9 +93,7 @@ export async function copyPackage(account: Account, path: string, changes: Chang
 /** Most profiles add ~/.local/bin only if it was there at login. */
 export function pathAdvice(account: Account): string[] {
   if (!hasLink(account) || findOnPath('mcp-watchdog', account.path).length > 0) return [];
-  return [
-    'Your shell will not find mcp-watchdog yet. Run this, and add it to your profile: export PATH="$HOME/.local/bin:$PATH"',
-  ];
+  return [notes.notOnPath];
 }
 
 async function removeLink(account: Account, changes: Changes): Promise<void> {

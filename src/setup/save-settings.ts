@@ -4,38 +4,54 @@ import { parse } from 'smol-toml';
 import { readBotSettings } from '../bot/settings.ts';
 import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { readConfigFile } from '../config/config-file.ts';
-import { GeneralSettings } from '../config/schema.ts';
+import { GeneralSettings, SECRET_KEYS } from '../config/schema.ts';
 import { findSessions, type Session } from '../config/sessions.ts';
 import { configFileFor, loadValidSettings, type Settings, settingsIn } from '../config/settings.ts';
 import { parseSettings } from '../config/values.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt, readText, unlessMissing, writeAtomically } from '../system/files.ts';
-import type { Account } from './account.ts';
+import { normalizeProxy, PROXY_FORMS } from '../system/proxy.ts';
+import type { UnwatchedSession } from '../watchdog/observe/unwatched.ts';
+import { notes, refusals } from './lexicon.ts';
 import { lastingPath } from './search-path.ts';
 import { setKey, type Value } from './toml-edit.ts';
+import type { Variables } from './unit-variables.ts';
 
 type Entry = [path: string[], value: Value];
 
 export const BOT_TABLE = ['sessions', BOT_SESSION];
 
 /** The configuration as it will be once it is saved. */
-export interface Planned {
+export interface PlannedConfig {
   settings: Settings;
   sessions: Session[];
   toml: string;
   /** The keys that it sets anew. */
   changed: string[];
+  /** What the user should hear about it. */
+  notes: string[];
 }
 
-/** A timer has none of the shell's variables. */
-function proxyIn(env: NodeJS.ProcessEnv): Pick<Settings, 'proxy' | 'no_proxy'> {
-  const proxy = env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY;
-  if (!proxy) return {};
-  const given = { proxy, no_proxy: env.no_proxy || env.NO_PROXY || undefined };
-  return parseSettings(GeneralSettings, given, (key) => (key === 'proxy' ? 'HTTPS_PROXY' : 'NO_PROXY'));
+export interface ConfigRequest {
+  env: Variables;
+  /** The user's PATH. */
+  path: string;
+  action?: string;
+  hasBot: boolean;
+  unwatched: UnwatchedSession[];
 }
 
-/** Pinned, so that a later change to access.json cannot send alerts to somebody else. */
+const proxyIn = (env: Variables): string | undefined =>
+  env.https_proxy || env.HTTPS_PROXY || env.http_proxy || env.HTTP_PROXY;
+
+/** The shell's proxy, which a timer would not have, where the settings name none. */
+function proxyToSave(env: Variables, settings: Settings): Pick<Settings, 'proxy' | 'no_proxy'> {
+  const given = settings.proxy ? undefined : proxyIn(env);
+  const proxy = given && normalizeProxy(given.trim());
+  return proxy ? { proxy, no_proxy: settings.no_proxy || env.no_proxy || env.NO_PROXY || undefined } : {};
+}
+
+/** Saves who gets the alerts, so that a later change to access.json cannot send alerts to somebody else. */
 function pinOwners(settings: Settings, sessions: Session[]): void {
   if (settings.chat_id) return;
   const owners = [...new Set(sessions.flatMap(({ owner }) => owner ?? []))];
@@ -52,7 +68,7 @@ function addBot(settings: Settings): void {
   readBotSettings(settings);
   const table = settings.sessions?.[BOT_SESSION];
   if (table?.dir && table.claude !== false) {
-    throw new UserError(`The bot needs [sessions.bot] in ${settings.configFile}. Give that session another name.`);
+    throw new UserError(refusals.botNameTaken(settings.configFile));
   }
   settings.sessions = { ...settings.sessions, bot: { ...table, dir: botFolder(settings), claude: false } };
 }
@@ -69,14 +85,43 @@ function entriesOf(settings: Settings, typed: Record<string, string>): Entry[] {
   return entries.filter((entry): entry is Entry => entry[1] !== undefined);
 }
 
-/** Lays what install was run with over the file. Writes nothing. */
-export function planSettings(account: Account, action: string | undefined, hasBot: boolean): Planned {
+/** The config file's text with these entries set. */
+function withEntries(configFile: string, entries: Entry[]): string {
+  let toml =
+    readText(configFile) ?? '# Every setting is explained in ~/.local/share/mcp-watchdog/config/config.example.toml\n';
+  for (const [path, value] of entries) {
+    toml = setKey(toml, path, value);
+    if (!attempt(() => parse(toml))) throw new UserError(refusals.inlineTable(path, configFile));
+  }
+  return toml;
+}
+
+/** Saves the secret settings of the environment, which cannot go on a sudo command line. Returns what to print. */
+export function saveSecrets(env: Variables): string[] {
+  const settings = loadValidSettings(env);
+  const secrets = Object.entries(settingsIn(env)).filter(([key]) => SECRET_KEYS.includes(key));
+  const entries = [...secrets, ...Object.entries(proxyToSave(env, settings))].flatMap(([key, value]): Entry[] =>
+    value ? [[[key], value]] : [],
+  );
+  if (entries.length === 0) return [];
+  writeConfig(settings.configFile, withEntries(settings.configFile, entries));
+  return [
+    notes.secretsSaved(
+      entries.flatMap(([path]) => path),
+      settings.configFile,
+    ),
+  ];
+}
+
+/** The config file as it will be with what install was given. Writes nothing. */
+export function planSettings({ env, path, action, hasBot, unwatched }: ConfigRequest): PlannedConfig {
   const flags = parseSettings(GeneralSettings, action === undefined ? {} : { action }, (key) => `--${key}`);
-  const typed: Record<string, string> = { ...settingsIn(process.env), ...(flags.action && { action: flags.action }) };
-  const settings = { ...loadValidSettings(), ...flags };
-  if (!settings.proxy)
-    Object.assign(settings, proxyIn(process.env), settings.no_proxy && { no_proxy: settings.no_proxy });
-  settings.path = typed.path ?? lastingPath(account.path, settings.path);
+  const typed: Record<string, string> = { ...settingsIn(env), ...(flags.action && { action: flags.action }) };
+  const settings = { ...loadValidSettings(env), ...flags };
+  Object.assign(settings, proxyToSave(env, settings));
+  settings.path = typed.path ?? lastingPath(path, settings.path);
+  for (const { name, dir } of unwatched)
+    settings.sessions = { ...settings.sessions, [name]: { ...settings.sessions?.[name], dir } };
   pinOwners(settings, findSessions(settings));
   if (hasBot) addBot(settings);
 
@@ -84,22 +129,22 @@ export function planSettings(account: Account, action: string | undefined, hasBo
   const stored = readConfigFile(configFile).values;
   const valueIn = (table: unknown, path: string[]): unknown =>
     path.reduce((at, key) => (at as Record<string, unknown> | undefined)?.[key], table);
-  // What already means the same keeps the user's spelling, such as ~/ or 30m.
+  // A value that is already right is left as the user spelled it, such as ~/ or 30m.
   const entries = entriesOf(settings, typed).filter(
     ([path, value]) => String(valueIn(stored, path)) !== String(valueIn(settings, path) ?? value),
   );
-  const topic = process.env.DEFAULT_TOPIC?.trim();
+  const topic = env.DEFAULT_TOPIC?.trim();
   if (hasBot && topic) entries.push([['bot', 'default_topic'], topic]);
-  let toml =
-    readText(configFile) ?? '# Every setting is explained in ~/.local/share/mcp-watchdog/config/config.example.toml\n';
-  for (const [path, value] of entries) {
-    toml = setKey(toml, path, value);
-    if (attempt(() => parse(toml))) continue;
-    throw new UserError(
-      `Cannot add ${path.join('.')} to ${configFile}. Write [${path.slice(0, -1).join('.')}] as a table of its own, not within { }.`,
-    );
-  }
-  return { settings, sessions: findSessions(settings), toml, changed: entries.map(([path]) => path.join('.')) };
+  return {
+    settings,
+    sessions: findSessions(settings),
+    toml: withEntries(configFile, entries),
+    changed: entries.map(([keys]) => keys.join('.')),
+    notes: [
+      ...unwatched.map(({ name, dir }) => notes.sessionAdded(name, dir)),
+      ...(proxyIn(env) && !settings.proxy ? [notes.unusableProxy(PROXY_FORMS, configFile)] : []),
+    ],
+  };
 }
 
 /** Writes through a symbolic link, as dotfile managers make. */
@@ -108,7 +153,7 @@ export function writeConfig(file: string, toml: string): void {
   writeAtomically(unlessMissing(() => realpathSync(file)) ?? file, toml);
 }
 
-/** A shell without the variable that named this file looks elsewhere. Answers with the places that hold another file. */
+/** Links the default paths to the file, for a shell without the variable that names it. Returns those that hold another. */
 export function linkFromUsualPlaces(file: string): string[] {
   const { HOME, XDG_CONFIG_HOME } = process.env;
   const places = [...new Set([configFileFor({ HOME }), configFileFor({ HOME, XDG_CONFIG_HOME })])];

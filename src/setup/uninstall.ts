@@ -2,58 +2,101 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { claudeDirOf } from '../config/channel.ts';
-import { loadValidSettings, type Settings } from '../config/settings.ts';
+import { lastGoodFile } from '../config/last-good.ts';
+import { loadSettings, type Settings } from '../config/settings.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { listFolder, readText } from '../system/files.ts';
 import { GUARD_CREDENTIALS } from '../watchdog/act/report/guard.ts';
 import { type Account, adoptAccount, asAccount, isRoot } from './account.ts';
 import type { Changes } from './changes.ts';
 import { uninstallHooks } from './hooks.ts';
+import { findInstallations, type Installation } from './installation.ts';
+import { DRY_RUN, notes, refusals } from './lexicon.ts';
+import type { Scope } from './manager.ts';
 import { removeCopy } from './package-copy.ts';
-import { findPresence } from './presence.ts';
 import { BOT_TABLE, writeConfig } from './save-settings.ts';
-import { withSudo } from './sudo.ts';
+import { rerunWithSudo } from './sudo.ts';
 import { removeTable } from './toml-edit.ts';
-import { removeUnits } from './unit-files.ts';
+import { isOurUnit, removeUnits } from './unit-files.ts';
+import { BOT, UNITS } from './units.ts';
 
-async function tidySettings(account: Account, settings: Settings, changes: Changes): Promise<void> {
-  const { configFile, state_dir } = settings;
-  if (settings.sessions?.[BOT_SESSION]?.dir === botFolder(settings)) {
-    await changes.make(`remove [sessions.bot] from ${configFile}`, () =>
-      asAccount(account, () => writeConfig(configFile, removeTable(readText(configFile) ?? '', BOT_TABLE))),
+export interface UninstallOptions {
+  user?: string;
+  /** Either of these limits the removal to that part. */
+  hooks?: boolean;
+  bot?: boolean;
+}
+
+async function stopWatchingBot(account: Account, settings: Settings, changes: Changes): Promise<void> {
+  const { configFile, problem } = settings;
+  if (settings.sessions?.[BOT_SESSION]?.dir !== botFolder(settings)) return;
+  if (problem) return changes.say(notes.botTableLeft(problem));
+  await changes.make(`remove [sessions.bot] from ${configFile}`, () =>
+    asAccount(account, () => writeConfig(configFile, removeTable(readText(configFile) ?? '', BOT_TABLE))),
+  );
+}
+
+async function removeOurUnits(found: Record<Scope, Installation>, names: string[], changes: Changes): Promise<void> {
+  const installed = Object.values(found).filter(
+    ({ isOurs, manager }) => isOurs && names.some((name) => isOurUnit(manager, name)),
+  );
+  for (const { manager } of installed) await removeUnits(manager, changes, names);
+  if (installed.length === 0) changes.say(notes.notInstalled('unit', found.user.manager.account.name));
+}
+
+/** The copies of secrets, and the files that only a running watchdog needs. */
+async function removeWorkingFiles(account: Account, settings: Settings | undefined, changes: Changes): Promise<void> {
+  const isWorkingFile = (name: string): boolean => name === GUARD_CREDENTIALS || /^(guard-|wake)/.test(name);
+  const inState = settings
+    ? listFolder(settings.state_dir)
+        .filter(isWorkingFile)
+        .map((name) => join(settings.state_dir, name))
+    : [];
+  for (const path of [...inState, lastGoodFile(account.home), join(account.home, '.cache/mcp-watchdog')].filter(
+    existsSync,
+  )) {
+    await changes.make(`remove ${path}`, () =>
+      asAccount(account, () => rmSync(path, { recursive: true, force: true })),
     );
-  }
-  const guardFiles = listFolder(state_dir).filter((name) => name === GUARD_CREDENTIALS || name.startsWith('guard-'));
-  for (const file of guardFiles.map((name) => join(state_dir, name))) {
-    await changes.make(`remove ${file}`, () => asAccount(account, () => rmSync(file)));
   }
 }
 
-/** Sessions keep running, those that the watchdog restarted too. A broken configuration does not stop it. */
-export async function uninstall(user: string | undefined, changes: Changes): Promise<void> {
+/** Sessions keep running, including those that the watchdog restarted. A broken configuration does not stop this. */
+export async function uninstall({ user, hooks, bot }: UninstallOptions, changes: Changes): Promise<void> {
+  const isAll = !hooks && !bot;
   const account = await adoptAccount(user);
-  const found = await findPresence(account);
-  if (found.system.isOurs && !isRoot() && !changes.isDry) {
-    throw new UserError(`The watchdog is installed as system units. Run: ${withSudo()}`);
+  const found = await findInstallations(account);
+  if ((isAll || bot) && found.system.isOurs && !isRoot() && !changes.isDry) {
+    throw new UserError(refusals.needsRoot(refusals.installedAsSystem, rerunWithSudo()));
   }
-  const installed = Object.values(found).filter(({ isOurs }) => isOurs);
-  for (const { manager } of installed) await removeUnits(manager, changes);
-  if (installed.length === 0) changes.say(`No unit that install wrote for ${account.name} was found.`);
-  else
-    await changes.make('stop waiting for pollers to exit', () => found.user.manager.ask('stop', 'mcp-watchdog-wake-*'));
-
   let settings: Settings | undefined;
   try {
-    settings = asAccount(account, () => loadValidSettings());
+    settings = asAccount(account, () => loadSettings());
   } catch (error) {
-    changes.say(`The configuration and the state folder are left alone: ${describeError(error)}`);
+    changes.say(notes.settingsLeft(describeError(error)));
   }
-  if (settings) await tidySettings(account, settings, changes);
-  const claudeDir = settings?.claude_config_dir ?? claudeDirOf(process.env);
-  for (const line of asAccount(account, () => uninstallHooks(claudeDir, { dryRun: changes.isDry }))) changes.say(line);
-  await removeCopy(account, changes);
 
-  const kept = settings ? [settings.configFile, settings.state_dir, settings.start_script].filter(existsSync) : [];
-  if (kept.length > 0) changes.say(`Kept: ${kept.join(', ')}`);
-  if (changes.isDry) changes.say('\nDry run: nothing was changed.');
+  if (isAll || bot) {
+    // First, or the tick would report the bot as dead.
+    if (settings) await stopWatchingBot(account, settings, changes);
+    await removeOurUnits(found, isAll ? UNITS : [BOT], changes);
+  }
+  if (isAll || hooks) {
+    const claudeDir = settings?.claude_config_dir ?? claudeDirOf(process.env);
+    const lines = asAccount(account, () => uninstallHooks(claudeDir, { dryRun: changes.isDry }));
+    for (const line of lines) changes.say(line);
+    if (hooks && lines.length === 0) changes.say(notes.notInstalled('hook', account.name));
+  }
+  if (isAll) {
+    if (found.user.isOurs || found.system.isOurs) {
+      await changes.make('stop the units that wake the timer', () =>
+        found.user.manager.run('stop', 'mcp-watchdog-wake-*'),
+      );
+    }
+    await removeWorkingFiles(account, settings, changes);
+    await removeCopy(account, changes);
+    const kept = settings ? [settings.configFile, settings.state_dir, settings.start_script].filter(existsSync) : [];
+    if (kept.length > 0) changes.say(notes.kept(kept));
+  }
+  if (changes.isDry) changes.say(DRY_RUN);
 }

@@ -6,11 +6,11 @@ import type { Changes } from './changes.ts';
 import type { Manager } from './manager.ts';
 import { UNITS } from './units.ts';
 
-const SEAL = '# Written by mcp-watchdog install, format 1. Change it with "systemctl edit". Checksum ';
-const THEIRS = '.before-mcp-watchdog';
+const HEADER = '# Written by mcp-watchdog install, format 1. Change it with "systemctl edit". Checksum ';
+const BACKUP_SUFFIX = '.before-mcp-watchdog';
 
-const seal = (body: string): string =>
-  `${SEAL}${createHash('sha256').update(body).digest('hex').slice(0, 12)}\n${body}`;
+const withChecksum = (body: string): string =>
+  `${HEADER}${createHash('sha256').update(body).digest('hex').slice(0, 12)}\n${body}`;
 
 interface UnitFile {
   path: string;
@@ -23,8 +23,8 @@ function readUnit(manager: Manager, name: string): UnitFile | undefined {
   // A system unit that only root can read is not ours, and is left to root.
   const text = manager.withFiles(() => attempt(() => readText(path)));
   if (text === undefined) return undefined;
-  const isIntact = text === seal(text.slice(text.indexOf('\n') + 1));
-  return { path, text, author: isIntact ? 'install' : text.includes(SEAL) ? 'edited' : 'other' };
+  const isIntact = text === withChecksum(text.slice(text.indexOf('\n') + 1));
+  return { path, text, author: isIntact ? 'install' : text.includes(HEADER) ? 'edited' : 'other' };
 }
 
 export function isOurUnit(manager: Manager, name: string): boolean {
@@ -38,25 +38,25 @@ function freeName(wanted: string): string {
 }
 
 /** Stops and removes a unit, keeping a copy of whatever somebody else wrote. */
-async function retire(
+async function removeUnit(
   manager: Manager,
   name: string,
   { path, text, author }: UnitFile,
   changes: Changes,
 ): Promise<void> {
-  const copy = author === 'install' ? undefined : freeName(`${path}${author === 'edited' ? '.edited' : THEIRS}`);
+  const copy = author === 'install' ? undefined : freeName(`${path}${author === 'edited' ? '.edited' : BACKUP_SUFFIX}`);
   await changes.make(`stop and remove ${path}${copy ? `, keeping a copy as ${copy}` : ''}`, async () => {
     if (copy) manager.withFiles(() => writeFileSync(copy, text, { mode: statSync(path).mode & 0o644, flag: 'wx' }));
-    await manager.ask('stop', name);
-    await manager.ask('disable', name);
-    await manager.ask('reset-failed', name);
+    await manager.run('stop', name);
+    await manager.run('disable', name);
+    await manager.run('reset-failed', name);
     manager.withFiles(() => {
       rmSync(path, { force: true });
       // The link is left when this systemd is not running.
       for (const target of ['timers', 'default'])
         rmSync(join(manager.unitDir, `${target}.target.wants`, name), { force: true });
       // Its drop-ins would override our unit.
-      if (author === 'other' && existsSync(`${path}.d`)) renameSync(`${path}.d`, freeName(`${path}.d${THEIRS}`));
+      if (author === 'other' && existsSync(`${path}.d`)) renameSync(`${path}.d`, freeName(`${path}.d${BACKUP_SUFFIX}`));
     });
   });
 }
@@ -65,11 +65,11 @@ export async function writeUnits(manager: Manager, units: Record<string, string>
   for (const [name, body] of Object.entries(units)) {
     const path = join(manager.unitDir, name);
     const old = readUnit(manager, name);
-    if (old && old.author !== 'install') await retire(manager, name, old, changes);
+    if (old && old.author !== 'install') await removeUnit(manager, name, old, changes);
     await changes.make(`write ${path}`, () =>
       manager.withFiles(() => {
         mkdirSync(manager.unitDir, { recursive: true });
-        writeAtomically(path, seal(body), 0o644);
+        writeAtomically(path, withChecksum(body), 0o644);
       }),
     );
     if (changes.isDry) changes.say(body.replace(/^(#.*)?\n/gm, '').replace(/^(?=.)/gm, '    '));
@@ -77,17 +77,17 @@ export async function writeUnits(manager: Manager, units: Record<string, string>
 }
 
 /** Removes the units that install wrote and puts back, disabled, those that it replaced. */
-export async function removeUnits(manager: Manager, changes: Changes): Promise<void> {
-  const ours = UNITS.flatMap((name) => {
+export async function removeUnits(manager: Manager, changes: Changes, names = UNITS): Promise<void> {
+  const ours = names.flatMap((name) => {
     const file = readUnit(manager, name);
     return file && file.author !== 'other' ? { name, file } : [];
   });
-  for (const { name, file } of ours) await retire(manager, name, file, changes);
+  for (const { name, file } of ours) await removeUnit(manager, name, file, changes);
   for (const path of ours.flatMap(({ file }) => [file.path, `${file.path}.d`])) {
-    if (!existsSync(`${path}${THEIRS}`) || (path.endsWith('.d') && existsSync(path))) continue;
+    if (!existsSync(`${path}${BACKUP_SUFFIX}`) || (path.endsWith('.d') && existsSync(path))) continue;
     await changes.make(`put back your own ${path}, not enabled`, () =>
-      manager.withFiles(() => renameSync(`${path}${THEIRS}`, path)),
+      manager.withFiles(() => renameSync(`${path}${BACKUP_SUFFIX}`, path)),
     );
   }
-  if (ours.length > 0 && !changes.isDry) await manager.ask('daemon-reload');
+  if (ours.length > 0 && !changes.isDry) await manager.run('daemon-reload');
 }

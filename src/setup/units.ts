@@ -3,8 +3,9 @@ import { dirname, join } from 'node:path';
 import type { Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
-import { WAKE_FILE } from '../watchdog/act/report/waker.ts';
+import { watchedFiles } from '../watchdog/act/report/waker.ts';
 import { SYSTEM_PATH } from './account.ts';
+import { refusals } from './lexicon.ts';
 
 export const TIMER = 'mcp-watchdog.timer';
 export const SERVICE = 'mcp-watchdog.service';
@@ -12,7 +13,7 @@ export const PATH_UNIT = 'mcp-watchdog.path';
 export const GUARD = 'mcp-watchdog-guard.service';
 export const BOT = 'mcp-watchdog-bot.service';
 export const EXTRA_CA = 'NODE_EXTRA_CA_CERTS';
-/** What starts a unit comes before it, which is the order to stop them in. */
+/** In the order to stop them: a unit comes before those that it starts. */
 export const UNITS = [TIMER, PATH_UNIT, SERVICE, GUARD, BOT];
 
 export interface Layout {
@@ -30,13 +31,8 @@ export interface Layout {
   extraCa?: string;
 }
 
-export function watchedFiles({ state_dir }: Layout['settings'], sessions: Layout['sessions']): string[] {
-  return [...sessions.map(({ dir }) => join(dir, 'bot.pid')), join(state_dir, WAKE_FILE)];
-}
-
 function literal(text: string): string {
-  if (/\p{Cc}/u.test(text))
-    throw new UserError(`${JSON.stringify(text)} has a control character, which a unit file cannot hold.`);
+  if (/\p{Cc}/u.test(text)) throw new UserError(refusals.controlCharacter(text));
   return text.replaceAll('%', '%%');
 }
 
@@ -44,7 +40,7 @@ function word(text: string): string {
   return /^[\w/.:=@+-]+$/.test(text) ? text : `"${literal(text).replace(/["\\]/g, '\\$&')}"`;
 }
 
-/** Puts the values in place of each named setting's lines, commented out or not. */
+/** Replaces the lines of each named setting, even commented ones, with the given values. */
 function fill(template: string, values: Record<string, string[]>): string {
   return template.replace(/^#?(\w+)=.*\n(?:\1=.*\n)*/gm, (lines, name: string) =>
     values[name]?.length ? values[name].map((value) => `${name}=${value}\n`).join('') : lines,
@@ -74,7 +70,7 @@ export function renderUnits(layout: Layout): Record<string, string> {
   const bot = { ...common(), ExecStart: command('bot'), WantedBy: user ? ['multi-user.target'] : [] };
   return {
     [TIMER]: template(TIMER),
-    [PATH_UNIT]: fill(template(PATH_UNIT), { PathChanged: watchedFiles(settings, layout.sessions).map(literal) }),
+    [PATH_UNIT]: fill(template(PATH_UNIT), { PathChanged: watchedFiles(settings.state_dir, layout.sessions).map(literal) }),
     [SERVICE]: layout.hasSandbox
       ? `${service}${user ? `\n${systemSandbox}` : ''}`
       : service.replace(/\n# Sandbox\..*/s, ''),

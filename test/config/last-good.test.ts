@@ -11,9 +11,9 @@ function scratch() {
   onTestFinished(() => rmSync(home, { recursive: true }));
   const configFile = join(home, 'config.toml');
   const env = { HOME: home, WATCHDOG_CONFIG: configFile };
-  const load = (toml, checkBot?) => {
+  const load = (toml) => {
     writeFileSync(configFile, toml);
-    return loadSettings(env, checkBot);
+    return loadSettings(env);
   };
   return { home, configFile, env, load };
 }
@@ -91,15 +91,6 @@ test.each([
   'a: 1\nb: 2\nc: 3\nd: 4\ne: 5\nf: 6',
 ])('with no copy yet, %j is refused, since a default is no safe stand-in', (toml) => {
   expect(() => scratch().load(toml)).toThrow(/config.toml, line 1: /);
-});
-
-test('a mistake that only the bot can see is left out for the bot', () => {
-  const refuseTypo = (table) => {
-    if ('ownrs' in table) throw new Error('ownrs is not a setting here.');
-  };
-  const settings = scratch().load('[bot]\nownrs = [1]\ndefault_topic = "x"', refuseTypo);
-  expect(settings.bot).toEqual({ default_topic: 'x' });
-  expect(settings.problem).toMatch(/line 2: ownrs/);
 });
 
 test('the value of a secret setting is never shown', () => {

@@ -18,7 +18,7 @@ async function setUpDoctor() {
   return { world, doctor };
 }
 
-const fixFor = (output, finding) => new RegExp(`PROBLEM .*${finding}.*\n +To fix: (.*)`).exec(output)?.[1];
+const fixFor = (output, finding) => new RegExp(`(?:PROBLEM|advice) .*${finding}.*\n +To fix: (.*)`).exec(output)?.[1];
 
 test('passes a healthy chain, only asks Telegram, and says first when the tick is overdue', async () => {
   const { world, doctor } = await setUpDoctor();
@@ -48,15 +48,15 @@ test('names tokens, owners, programs, scripts and settings that are wrong', asyn
   world.writeConfig('action = "heal"\npath = "/nowhere"\n[sessions.far]\nchat_id = 42');
   const output = await doctor();
   const expected = {
-    'cc and twin have the same token': 'BotFather',
+    'cc, twin have the same token': 'BotFather',
     'rejects the token of revoked': 'telegram-revoked/.env',
-    'empty has no token': 'TELEGRAM_BOT_TOKEN=',
+    'No token can be read for empty': 'TELEGRAM_BOT_TOKEN=',
     'far cannot reach chat 42': '/start',
     'tmux is not installed': 'apt install tmux',
-    'start-tg.sh is missing': 'mcp-watchdog install',
     'steals the poller of cc': '--settings',
   };
   for (const [finding, fix] of Object.entries(expected)) expect(fixFor(output, finding), output).toContain(fix);
+  expect(output.match(/start-tg.sh is missing/g)).toHaveLength(1);
   expect(output).toContain(`go to chat ${OWNER_ID}`);
 });
 
@@ -76,8 +76,9 @@ test('its commands mend each .env that the plugin misreads, and loose modes', as
   });
   chmodSync(files[0].file, 0o644);
   const output = await doctor();
+  execFileSync('sh', ['-c', fixFor(output, 'misreads the token')]);
   for (const { name, token, file } of files) {
-    execFileSync('sh', ['-c', fixFor(output, `misreads the token in ${file}, because of .*${name}`)]);
+    expect(output).toMatch(new RegExp(`${file}.* because of .*${name}`));
     expect(readFileSync(file, 'utf8')).toBe(`TELEGRAM_BOT_TOKEN=${token}\n`);
   }
   execFileSync('sh', ['-c', fixFor(output, 'Other users can open')]);
@@ -90,5 +91,30 @@ test('an empty host, a session with no owner and a broken configuration are find
   world.addSession('cc', { allowFrom: [] });
   expect(fixFor(await doctor(), 'cc there is nobody to tell')).toContain('chat_id');
   world.writeConfig('action = "reboot"');
-  expect(fixFor(await doctor(), 'No tick can run: action .* is "reboot"')).toContain(world.configFile);
+  expect((await doctor()).match(/^PROBLEM .*config.toml, line 1: action is "reboot"/gm)).toHaveLength(1);
+  world.writeConfig('stat_dir = "/s"');
+  expect(fixFor(await doctor(), 'No tick can run: .*line 1: stat_dir')).toContain(world.configFile);
+});
+
+test('advice is no failure, names the owner’s script, and what is in order takes one line', async () => {
+  const { world, doctor } = await setUpDoctor();
+  for (const name of ['cc', 'cc2']) chmodSync(join((await world.startSession(name)).dir, '.env'), 0o644);
+  world.writeFile('.claude/settings.json', '{"enabledPlugins":{"telegram@claude-plugins-official":true}}');
+  const script = world.writeFile('bin/start-tg.sh', 'tmux new -d claude\n');
+  await world.tick();
+  const output = await doctor();
+  expect(output.match(/^(PROBLEM|advice|ok)/gm)).toEqual(['advice', 'advice', 'ok']);
+  expect(output).toContain('cc, cc2 HEALTHY; 2 tokens accepted');
+  expect(fixFor(output, 'steals the poller')).toContain(`to the claude command in ${script}`);
+});
+
+test('a start that cannot work, and an unreachable Telegram, are said once for all sessions', async () => {
+  const { world, doctor } = await setUpDoctor();
+  for (const name of ['cc', 'cc2']) world.addSession(name);
+  world.writeFile('bin/start-tg.sh', readFileSync('config/start-tg.sh', 'utf8'));
+  world.writeConfig('action = "restart"\npath = "/nowhere"');
+  world.api.fail({ with: 502 });
+  const output = await doctor();
+  expect(output.match(/^PROBLEM +A restart of .*/gm)).toEqual([expect.stringMatching(/cc, cc2 would fail, because claude/)]);
+  expect(output.match(/could not be checked/g)).toHaveLength(1);
 });

@@ -1,18 +1,21 @@
+import { carryOver } from '../../src/setup/carry-over.ts';
+import { rerunWithSudo } from '../../src/setup/sudo.ts';
+import { unitVariables } from '../../src/setup/unit-variables.ts';
 import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { afterEach, expect, test, vi } from 'vitest';
-import { planSettings, writeConfig } from '../../src/setup/save-settings.ts';
+import { planSettings, saveSecrets, writeConfig } from '../../src/setup/save-settings.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { setUp } from '../support/watchdog.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
 /** Plans with only these variables, saves, and answers with the file's settings. */
-function save(world, env = {}, { action, bot = false, path = '/usr/bin' } = {}) {
+function save(world, env = {}, { action, bot = false, path = '/usr/bin', unwatched = [] } = {}) {
   for (const name of Object.keys(process.env)) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries({ HOME: world.home, ...env })) vi.stubEnv(name, value);
-  const { settings, toml } = planSettings({ path }, action, bot);
+  const { settings, toml } = planSettings({ env: process.env, path, action, hasBot: bot, unwatched });
   writeConfig(settings.configFile, toml);
   return parse(toml);
 }
@@ -90,4 +93,50 @@ test('a wrong action is named', async () => {
   expect(() => save(world, {}, { action: 'reboot' })).toThrow(
     '--action is "reboot"; it must be one of notify, restart, heal.',
   );
+});
+
+test.each([
+  ['proxy.example:3128', 'http://proxy.example:3128'],
+  ['me:pw@10.0.0.1:3128', 'http://me:pw@10.0.0.1:3128'],
+  ['socks5://127.0.0.1:1080', 'socks5h://127.0.0.1:1080'],
+  ['socks5h://127.0.0.1:1080', 'socks5h://127.0.0.1:1080'],
+  ['socks4://127.0.0.1:1080', undefined],
+  ['not a proxy', undefined],
+])('the proxy %s is saved as %s', async (given, saved) => {
+  expect(save(await setUp(), { HTTPS_PROXY: given }).proxy).toBe(saved);
+});
+
+test('a running session in another folder is added', async () => {
+  const unwatched = [{ name: 'my.shop', dir: '/srv/my.shop/.telegram', pid: 1 }];
+  expect(save(await setUp(), {}, { unwatched }).sessions).toEqual({ 'my.shop': { dir: '/srv/my.shop/.telegram' } });
+});
+
+test('the sudo command keeps the variables, but secrets go through the file', async () => {
+  const world = await setUp();
+  const env = { WATCHDOG_ACTION: 'restart', XDG_STATE_HOME: '/a b', WATCHDOG_BOT_TOKEN: '1:hush', HTTPS_PROXY: 'a:hush@b:1' };
+  save(world);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  expect(rerunWithSudo()).toMatch(/^(?!.*hush)sudo WATCHDOG_ACTION=restart 'XDG_STATE_HOME=\/a b' \//);
+  expect(saveSecrets(process.env)).toEqual([expect.stringContaining('Saved bot_token, proxy')]);
+  expect(parse(readFileSync(world.configFile, 'utf8'))).toMatchObject({ bot_token: '1:hush', proxy: 'http://a:hush@b:1' });
+});
+
+test('a hand-written unit’s variables fill what the shell and the file leave open', async () => {
+  const world = await setUp();
+  world.writeConfig('chat_id = 5');
+  const unit = unitVariables({
+    Environment: 'WATCHDOG_ACTION=restart "WATCHDOG_START_SCRIPT=/a \\"b\\"" WATCHDOG_CHAT_ID=6 WATCHDOG_INPUT_WAIT=1 PATH=/x',
+    EnvironmentFiles: `${world.writeFile('unit env', 'MCP_STALE_THRESHOLD=900\nANTHROPIC_API_KEY=k')} (ignore_errors=no)`,
+  });
+  const own = { HOME: world.home, WATCHDOG_INPUT_WAIT: '2' };
+  const { env, outranked, unknown } = carryOver(unit, own);
+  expect([outranked, unknown]).toEqual([['WATCHDOG_CHAT_ID', 'WATCHDOG_INPUT_WAIT'], ['ANTHROPIC_API_KEY']]);
+  expect(save(world, env)).toMatchObject({
+    action: 'restart',
+    start_script: '/a "b"',
+    chat_id: 5,
+    input_wait: '2',
+    mcp_stale_threshold: '900',
+  });
+  expect(() => carryOver({ WATCHDOG_POLL_SILENCE: 'x' }, own)).toThrow('WATCHDOG_POLL_SILENCE in your own mcp-watchdog.service');
 });

@@ -1,113 +1,101 @@
+import { readBotSettings } from '../../bot/settings.ts';
+import { botFolder } from '../../config/bot-session.ts';
 import type { Session } from '../../config/sessions.ts';
-import { noSessionsFound } from '../../config/sessions.ts';
-import { configFileFor, loadValidSettings, type Settings } from '../../config/settings.ts';
+import { configFileFor, loadSettings, type Settings } from '../../config/settings.ts';
+import { commandLine, installCommandLine } from '../../system/command-line.ts';
 import { describeError } from '../../system/errors.ts';
 import { formatDuration } from '../../system/time.ts';
 import { readStatus, type Status } from '../../watchdog/control/status.ts';
 import { watchedSessions } from '../../watchdog/look.ts';
 import type { State } from '../../watchdog/model/state.ts';
 import { peekState } from '../../watchdog/store/store.ts';
+import { findWarnings } from '../../watchdog/warnings.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
-import { findPresence, hasSystemd } from '../presence.ts';
-import { withSudo } from '../sudo.ts';
-import { checkEnvFile, checkTheft } from './channels.ts';
-import { checkModes, checkPrograms, checkStartScripts } from './files.ts';
-import { type Finding, orWell } from './finding.ts';
+import { findInstallations, hasSystemd } from '../installation.ts';
+import { findHandWrittenHooks } from '../other-hooks.ts';
+import { checkEnvFiles, checkTheft } from './channels.ts';
+import { advice, type Check, ok, orOk, problem } from './check.ts';
+import { checkModes, checkPrograms } from './files.ts';
+import { inOrder, ticks as say } from './lexicon.ts';
+import { checkStates, checkUnwatched } from './sessions.ts';
+import { checkStarts } from './starts.ts';
 import { checkOwners, checkTokens } from './telegram.ts';
 import { checkUnits } from './units.ts';
 
-function checkTicks({ lastTick, undelivered }: Status, state: State, restart: string): Finding[] {
+function checkTicks({ lastTick, undelivered }: Status, { errors }: State, start: string): Check[] {
   const age = formatDuration((lastTick?.ageSeconds ?? 0) * 1000);
-  return orWell(`The last tick ran ${age} ago.`, [
-    !lastTick && { text: 'No tick has run yet, so nothing is being watched.', fix: restart },
-    lastTick?.overdue && { text: `The last tick is overdue: it ran ${age} ago.`, fix: restart },
-    undelivered > 0 &&
-      Object.keys(state.errors).some((source) => source.startsWith('sending')) && {
-        text: `Notices that could not be delivered: ${undelivered}.`,
-        fix: 'mcp-watchdog test-alert, which says why',
-      },
-    ...Object.entries(state.errors)
-      .filter(([source]) => source !== 'sessions' && !source.startsWith('sending'))
-      .map(([source, problem]) => ({
-        text: `The tick has trouble with ${source}: ${problem}`,
-        fix: 'remove that cause; the next tick tries again',
-      })),
+  const isSending = (source: string): boolean => source.startsWith('sending');
+  return orOk(inOrder.lastTick(age), [
+    !lastTick && problem(say.never(start)),
+    lastTick?.overdue && problem(say.overdue(age, start)),
+    undelivered > 0 && Object.keys(errors).some(isSending) && problem(say.undelivered(undelivered)),
+    ...Object.entries(errors)
+      .filter(([source]) => source !== 'sessions' && !isSending(source))
+      .map(([source, cause]) => problem(say.trouble(source, cause))),
   ]);
 }
 
-function checkSessions({ sessions, host }: Status, settings: Settings): Finding[] {
-  if (sessions.length === 0) {
-    return [
-      {
-        text: noSessionsFound(settings),
-        fix: `set claude_config_dir, or dir under [sessions.NAME], in ${settings.configFile}`,
-      },
-    ];
+function checkBot(settings: Settings, sessions: Session[]): Check[] {
+  try {
+    if (sessions.some(({ dir }) => dir === botFolder(settings))) readBotSettings(settings);
+    return [];
+  } catch (error) {
+    return [problem({ text: describeError(error) })];
   }
-  return [...sessions, ...host.map((row) => ({ ...row, name: 'The host' }))].map(({ name, state, detail, advice }) =>
-    ['HEALTHY', 'STARTING'].includes(state)
-      ? { text: `${name} is ${state}.` }
-      : {
-          text: `${name} is ${state}. ${detail}`,
-          fix:
-            advice?.replace(/^To fix: /, '') ??
-            'run the watchdog as the user who runs the session, with access to what is named here',
-        },
-  );
 }
 
-function checkProgressHooks({ claude_config_dir }: Settings): Finding[] {
-  const { installed, problems } = checkHooks(claude_config_dir);
-  return installed
-    ? orWell(
-        'The progress hooks are in place.',
-        problems.map(({ problem, fix }) => ({ text: problem, fix })),
-      )
-    : [];
+function checkProgressHooks(settings: Settings, sessions: Session[]): Check[] {
+  const { installed, problems } = checkHooks(settings.claude_config_dir);
+  if (!installed) return [];
+  const handWritten = findHandWrittenHooks(settings, sessions);
+  return orOk(inOrder.hooks, [
+    ...problems.map(({ problem: text, fix }) => problem({ text, fix })),
+    handWritten && advice(handWritten),
+  ]);
 }
 
-/** The whole chain, the last tick first. It changes nothing, and sends no message. */
-export async function examine(user?: string): Promise<Finding[]> {
+/** Checks everything from the timer to the owner's chat. It changes nothing, and sends no message. */
+export async function examine(user?: string): Promise<Check[]> {
   const account = await adoptAccount(user);
-  const found = await findPresence(account);
+  const found = await findInstallations(account);
   const usesSystemd = await hasSystemd(found);
   become(account);
+  // From here on this is the user's own process, and the commands that it suggests are for their shell.
+  process.env.PATH = account.path;
   let settings: Settings;
   let state: State;
   let sessions: Session[];
   try {
-    settings = loadValidSettings();
+    settings = loadSettings();
     state = peekState(settings.state_dir).state;
     sessions = watchedSessions(settings, state);
   } catch (error) {
-    const broken = {
-      text: `No tick can run: ${describeError(error)}`,
-      fix: `correct that; the settings are in ${configFileFor(process.env)}`,
-    };
+    const broken = problem(say.cannotRun(describeError(error), configFileFor(process.env)));
     return [broken, ...(usesSystemd ? await checkUnits(found) : [])];
   }
 
-  const [status, units, tokens, owners] = await Promise.all([
+  const [status, units, tokens, owners, unwatched] = await Promise.all([
     readStatus(settings),
-    usesSystemd
-      ? checkUnits(found, { settings, sessions })
-      : [{ text: 'systemd is not running here, so no unit was checked.' }],
+    usesSystemd ? checkUnits(found, { settings, sessions }) : [ok(inOrder.noSystemd)],
     checkTokens(settings, sessions),
     checkOwners(settings, sessions, state),
+    checkUnwatched(settings),
   ]);
-  const install = found.system.exists ? withSudo(['install']) : 'mcp-watchdog install';
   return [
-    ...checkTicks(status, state, usesSystemd ? install : 'mcp-watchdog watch'),
+    ...checkTicks(status, state, usesSystemd ? installCommandLine() : commandLine('watch')),
+    ...findWarnings(settings, sessions, state).map(({ text }) => problem({ text })),
     ...units,
-    ...checkPrograms(settings, sessions, usesSystemd),
-    ...checkStartScripts(sessions, install),
-    ...checkSessions(status, settings),
-    ...tokens,
+    ...checkStates(status, settings, tokens.reported),
+    ...unwatched,
+    ...tokens.checks,
     ...owners,
-    ...sessions.flatMap(checkEnvFile),
+    ...checkBot(settings, sessions),
+    ...checkEnvFiles(sessions),
+    ...checkPrograms(settings, usesSystemd),
+    ...checkStarts(settings, sessions),
     ...checkTheft(settings, sessions),
     ...checkModes(settings, sessions),
-    ...checkProgressHooks(settings),
+    ...checkProgressHooks(settings, sessions),
   ];
 }

@@ -1,15 +1,13 @@
 import type { Settings } from '../../config/settings.ts';
 import { run } from '../../system/run.ts';
-import type { Finding } from './finding.ts';
+import { type Check, problem } from './check.ts';
+import { telegram as say } from './lexicon.ts';
 
-/** curl's exit codes for a certificate that it does not know, and for having none to go by. */
+/** curl's exit codes for an untrusted certificate, and for a missing CA file. */
 const DISTRUST = [60, 77];
 
 /** Node brings its own certificates and curl does not, so the tick can reach Telegram where the guard cannot. */
-export async function checkGuardTrust(
-  { telegram_api, proxy, no_proxy }: Settings,
-  extraCa?: string,
-): Promise<Finding[]> {
+export async function checkGuardTrust({ telegram_api, proxy, no_proxy }: Settings, extraCa?: string): Promise<Check[]> {
   if (!/^https/i.test(telegram_api)) return [];
   for (const trust of [[], ...(extraCa ? [['--cacert', extraCa]] : [])]) {
     const { exitCode = 0 } = await run('curl', ['-q', '-sI', ...trust, telegram_api], {
@@ -17,10 +15,5 @@ export async function checkGuardTrust(
     });
     if (!DISTRUST.includes(exitCode)) return [];
   }
-  return [
-    {
-      text: `curl does not trust the certificate of ${new URL(telegram_api).host}, so the guard could not say that the watchdog is down.`,
-      fix: 'sudo apt install ca-certificates; for a CA of your own, install again with NODE_EXTRA_CA_CERTS set',
-    },
-  ];
+  return [problem(say.untrusted(new URL(telegram_api).host))];
 }

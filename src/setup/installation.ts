@@ -5,29 +5,22 @@ import { Manager, type Properties, type Scope } from './manager.ts';
 import { isOurUnit } from './unit-files.ts';
 import { SERVICE, TIMER } from './units.ts';
 
-/** What one systemd has under the name mcp-watchdog. */
-export interface Presence {
+/** The units named mcp-watchdog in one systemd, whether install or the user wrote them. */
+export interface Installation {
   manager: Manager;
   timer: Properties;
   service: Properties;
-  /** It is there, and for this user. */
+  /** The units are there, and are not another user's. */
   exists: boolean;
-  /** It runs now, or will after a boot. */
+  /** The timer runs now, or will after a boot. */
   isOn: boolean;
+  /** install wrote them. */
   isOurs: boolean;
   /** The other user whose sessions it watches. */
   takenBy?: string;
 }
 
-/** systemctl quotes an assignment that has special characters, as for a shell. */
-export function variableOf({ Environment = '' }: Properties, name: string): string | undefined {
-  return Environment.match(/"(?:\\.|[^"\\])*"|\S+/g)
-    ?.map((word) => (word.startsWith('"') ? word.slice(1, -1).replace(/\\(.)/g, '$1') : word))
-    .find((word) => word.startsWith(`${name}=`))
-    ?.slice(name.length + 1);
-}
-
-async function presenceIn(manager: Manager): Promise<Presence> {
+async function installationIn(manager: Manager): Promise<Installation> {
   const { scope, account, unitDir } = manager;
   const [timer, service] = await Promise.all([manager.show(TIMER), manager.show(SERVICE)]);
   const isOurs = isOurUnit(manager, SERVICE) || isOurUnit(manager, TIMER);
@@ -41,14 +34,14 @@ async function presenceIn(manager: Manager): Promise<Presence> {
   return { manager, timer, service, exists: isOurs || isOn || timer.LoadState === 'loaded', isOn, isOurs };
 }
 
-export async function hasSystemd({ user, system }: Record<Scope, Presence>): Promise<boolean> {
+export async function hasSystemd({ user, system }: Record<Scope, Installation>): Promise<boolean> {
   return (await system.manager.isRunning()) || user.manager.isRunning();
 }
 
-export async function findPresence(account: Account): Promise<Record<Scope, Presence>> {
+export async function findInstallations(account: Account): Promise<Record<Scope, Installation>> {
   const [user, system] = await Promise.all([
-    presenceIn(new Manager('user', account)),
-    presenceIn(new Manager('system', account)),
+    installationIn(new Manager('user', account)),
+    installationIn(new Manager('system', account)),
   ]);
   return { user, system };
 }
