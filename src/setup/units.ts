@@ -70,7 +70,9 @@ export function renderUnits(layout: Layout): Record<string, string> {
   const bot = { ...common(), ExecStart: command('bot'), WantedBy: user ? ['multi-user.target'] : [] };
   return {
     [TIMER]: template(TIMER),
-    [PATH_UNIT]: fill(template(PATH_UNIT), { PathChanged: watchedFiles(settings.state_dir, layout.sessions).map(literal) }),
+    [PATH_UNIT]: fill(template(PATH_UNIT), {
+      PathChanged: watchedFiles(settings.state_dir, layout.sessions).map(literal),
+    }),
     [SERVICE]: layout.hasSandbox
       ? `${service}${user ? `\n${systemSandbox}` : ''}`
       : service.replace(/\n# Sandbox\..*/s, ''),

@@ -32,6 +32,7 @@ check() {
 }
 
 check packed bin lib/node_modules/mcp-watchdog --global "$tarball"
-check git node_modules/.bin node_modules/mcp-watchdog "git+file://$work/repo"
-check git-global bin lib/node_modules/mcp-watchdog --global "git+file://$work/repo"
+# npm 12 refuses a git address without this option, and npm 10 ignores the option.
+check git node_modules/.bin node_modules/mcp-watchdog --allow-git=all "git+file://$work/repo"
+check git-global bin lib/node_modules/mcp-watchdog --global --allow-git=all "git+file://$work/repo"
 echo 'The package installs and runs from a tarball and from git.'

@@ -115,6 +115,8 @@ test('a start that cannot work, and an unreachable Telegram, are said once for a
   world.writeConfig('action = "restart"\npath = "/nowhere"');
   world.api.fail({ with: 502 });
   const output = await doctor();
-  expect(output.match(/^PROBLEM +A restart of .*/gm)).toEqual([expect.stringMatching(/cc, cc2 would fail, because claude/)]);
+  expect(output.match(/^PROBLEM +A restart of .*/gm)).toEqual([
+    expect.stringMatching(/cc, cc2 would fail, because claude/),
+  ]);
   expect(output.match(/could not be checked/g)).toHaveLength(1);
 });

@@ -10,7 +10,7 @@ test('the example loads with every line uncommented, has every key, and shows th
   world.writeConfig(readFileSync('config/config.example.toml', 'utf8').replace(/^# /gm, ''));
   const settings = loadSettings({ HOME: world.home });
   const keys = [settings, ...Object.values(settings.sessions)].flatMap(Object.keys);
-  expect(keys).toEqual(expect.arrayContaining([...ALL_KEYS, 'version', 'bot']));
+  expect(keys).toEqual(expect.arrayContaining([...ALL_KEYS, 'bot']));
   expect(settings).toMatchObject({ ...DEFAULTS, action: 'heal' });
   expect(readBotSettings(settings, {}).tasks.map(({ name }) => name)).toEqual(['news', 'summarize']);
 });

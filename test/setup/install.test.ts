@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { installHooks } from '../../src/setup/hooks.ts';
 import { setUp } from '../support/watchdog.ts';
@@ -24,7 +24,9 @@ test('install names hand-written progress hooks and no others, and says what the
     '.claude/settings.json',
     hooksWith('bash ~/hooks/tg-thinking.sh start', 'python3 "$HOME/hooks/progress.py"', '~/hooks/format.sh', curl),
   );
-  const { stdout, stderr } = await world.run(['install', '--hooks', '--dry-run'], { HTTPS_PROXY: 'socks4://127.0.0.1:1' });
+  const { stdout, stderr } = await world.run(['install', '--hooks', '--dry-run'], {
+    HTTPS_PROXY: 'socks4://127.0.0.1:1',
+  });
   expect(stdout, stderr).toContain('too: tg-thinking.sh, progress.py, a command that calls the Bot API. If');
   expect(stdout).not.toContain('hush');
   expect(stdout).toMatch(/^With the command bot .* install --bot$/m);
@@ -33,10 +35,12 @@ test('install names hand-written progress hooks and no others, and says what the
 
 test('install and doctor name a running session whose folder is not watched', async () => {
   const world = await setUpHost();
-  const dir = join(world.home, 'shop/.telegram');
-  await world.startSession('shop', { dir });
+  const { dir } = await world.startSession('shop');
+  world.writeConfig('claude_config_dir = "~/elsewhere"');
   expect((await world.run(['doctor'])).stdout).toContain(`not watched: ${dir}`);
-  expect((await world.run(['install', '--dry-run'])).stdout).toMatch(/Would save .*sessions.shop.dir.*\n {2}shop: /s);
+  expect((await world.run(['install', '--dry-run'])).stdout).toMatch(
+    /Would save .*sessions.telegram-shop.dir.*\n {2}telegram-shop: /s,
+  );
 });
 
 test('install refuses a config file with a mistake, though ticks go on', async () => {

@@ -1,11 +1,11 @@
-import { carryOver } from '../../src/setup/carry-over.ts';
-import { rerunWithSudo } from '../../src/setup/sudo.ts';
-import { unitVariables } from '../../src/setup/unit-variables.ts';
 import { lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { afterEach, expect, test, vi } from 'vitest';
+import { carryOver } from '../../src/setup/carry-over.ts';
 import { planSettings, saveSecrets, writeConfig } from '../../src/setup/save-settings.ts';
+import { rerunWithSudo } from '../../src/setup/sudo.ts';
+import { unitVariables } from '../../src/setup/unit-variables.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { setUp } from '../support/watchdog.ts';
 
@@ -113,19 +113,28 @@ test('a running session in another folder is added', async () => {
 
 test('the sudo command keeps the variables, but secrets go through the file', async () => {
   const world = await setUp();
-  const env = { WATCHDOG_ACTION: 'restart', XDG_STATE_HOME: '/a b', WATCHDOG_BOT_TOKEN: '1:hush', HTTPS_PROXY: 'a:hush@b:1' };
+  const env = {
+    WATCHDOG_ACTION: 'restart',
+    XDG_STATE_HOME: '/a b',
+    WATCHDOG_BOT_TOKEN: '1:hush',
+    HTTPS_PROXY: 'a:hush@b:1',
+  };
   save(world);
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   expect(rerunWithSudo()).toMatch(/^(?!.*hush)sudo WATCHDOG_ACTION=restart 'XDG_STATE_HOME=\/a b' \//);
   expect(saveSecrets(process.env)).toEqual([expect.stringContaining('Saved bot_token, proxy')]);
-  expect(parse(readFileSync(world.configFile, 'utf8'))).toMatchObject({ bot_token: '1:hush', proxy: 'http://a:hush@b:1' });
+  expect(parse(readFileSync(world.configFile, 'utf8'))).toMatchObject({
+    bot_token: '1:hush',
+    proxy: 'http://a:hush@b:1',
+  });
 });
 
 test('a hand-written unit’s variables fill what the shell and the file leave open', async () => {
   const world = await setUp();
   world.writeConfig('chat_id = 5');
   const unit = unitVariables({
-    Environment: 'WATCHDOG_ACTION=restart "WATCHDOG_START_SCRIPT=/a \\"b\\"" WATCHDOG_CHAT_ID=6 WATCHDOG_INPUT_WAIT=1 PATH=/x',
+    Environment:
+      'WATCHDOG_ACTION=restart "WATCHDOG_START_SCRIPT=/a \\"b\\"" WATCHDOG_CHAT_ID=6 WATCHDOG_INPUT_WAIT=1 PATH=/x',
     EnvironmentFiles: `${world.writeFile('unit env', 'MCP_STALE_THRESHOLD=900\nANTHROPIC_API_KEY=k')} (ignore_errors=no)`,
   });
   const own = { HOME: world.home, WATCHDOG_INPUT_WAIT: '2' };
@@ -138,5 +147,7 @@ test('a hand-written unit’s variables fill what the shell and the file leave o
     input_wait: '2',
     mcp_stale_threshold: '900',
   });
-  expect(() => carryOver({ WATCHDOG_POLL_SILENCE: 'x' }, own)).toThrow('WATCHDOG_POLL_SILENCE in your own mcp-watchdog.service');
+  expect(() => carryOver({ WATCHDOG_POLL_SILENCE: 'x' }, own)).toThrow(
+    'WATCHDOG_POLL_SILENCE in your own mcp-watchdog.service',
+  );
 });

@@ -9,8 +9,7 @@ const timers = (box) =>
   Promise.all(
     SCOPES.map((scope) => asOwnerOf(box, scope, `systemctl --${scope} show -P ActiveState mcp-watchdog.timer`)),
   );
-const files = (box) =>
-  box.root('find /home/alice /etc/systemd/system -type f,l ! -path "*/.c[la]*" ! -name "*.v8" | sort');
+const files = (box) => box.root('find /home/alice /etc/systemd/system -type f,l ! -path "*/.c[la]*" | sort');
 
 function writeByHand(box, scope) {
   return asOwnerOf(
@@ -19,7 +18,8 @@ function writeByHand(box, scope) {
     `mkdir -p ${DIRS[scope]}/mcp-watchdog.service.d; cd ${DIRS[scope]}
     printf '[Timer]\\nOnCalendar=minutely\\n[Install]\\nWantedBy=timers.target\\n' > mcp-watchdog.timer
     printf '[Service]\\nType=oneshot\\nEnvironment=WATCHDOG_ACTION=restart\\nExecStart=/bin/true mine\\n' > mcp-watchdog.service
-    printf '[Service]\\nExecStart=\\nExecStart=/bin/true override\\n' > mcp-watchdog.service.d/mine.conf
+    echo 'MCP_STALE_THRESHOLD="15 min"' > /tmp/old.env
+    printf '[Service]\\nEnvironmentFile=/tmp/old.env\\nExecStart=\\nExecStart=/bin/true override\\n' > mcp-watchdog.service.d/mine.conf
     systemctl --${scope} enable --now mcp-watchdog.timer`,
   );
 }
@@ -58,7 +58,8 @@ describe.each(SCOPES)('install of %s units', (scope) => {
   test('replaces a hand-written timer, which uninstall puts back', async () => {
     const box = await bootWithSession({ scope });
     await writeByHand(box, scope);
-    expect(await box.install()).toContain('Your own unit set WATCHDOG_ACTION');
+    expect(await box.install()).toContain('Carried over from your own unit: WATCHDOG_ACTION, MCP_STALE_THRESHOLD.');
+    expect(await box.sh(`cat ${box.configFile}`)).toMatch(/action = "restart"\nmcp_stale_threshold = "15 min"/);
     expect(await box.root(`cat ${box.unitDir}/mcp-watchdog.service.before-mcp-watchdog`)).toContain('/bin/true mine');
     expect(await box.systemctl('show -P ExecStart mcp-watchdog.service')).toContain('tick --recheck');
 
@@ -117,7 +118,8 @@ test("what an install from a clone tells the user to type works, though neither 
   const box = await bootWithSession({ scope: 'system' });
   await box.root(`mv ${PACKAGE} '/opt/a clone'; rm /usr/local/bin/mcp-watchdog`);
   const fromClone = (args) => box.attempt(`node '/opt/a clone/dist/mcp-watchdog.cjs' ${args}`);
-  const sudo = ({ output }) => box.manage(`PATH=/usr/sbin:/usr/bin; ${/(?:Run|To fix): sudo (.*)/.exec(output)[1]}`);
+  const sudo = ({ output }) =>
+    box.manage(`PATH=/usr/sbin:/usr/bin; env ${/(?:Run|To fix): sudo (.*)/.exec(output)[1]}`);
   const output = await sudo(await fromClone('install --system'));
   expect(await box.sh(`${/export PATH=.*/.exec(output)[0]}; mcp-watchdog status`)).toMatch(/^SESSION/);
 
@@ -154,14 +156,17 @@ test('doctor finds what is wrong with the units, and its fixes work', async () =
     ['mcp-watchdog.timer is not enabled', () => box.systemctl('disable --now mcp-watchdog.timer')],
     ['mcp-watchdog.path is not running', () => box.systemctl('stop mcp-watchdog.path')],
     ['mcp-watchdog.cjs, which is gone', () => box.sh('rm -r .local/share/mcp-watchdog')],
-    ['does not watch .*telegram-cc2/bot.pid', () => box.startSession('cc2')],
-    ['guard.service is not loaded', () => box.sh(`rm ${box.unitDir}/*guard.service; systemctl --user daemon-reload`)],
+    ['does not watch .*telegram-cc2/bot.pid', () => box.startSession('cc2'), 0],
+    [
+      'not loaded mcp-watchdog-guard.service',
+      () => box.sh(`rm ${box.unitDir}/*guard.service; systemctl --user daemon-reload`),
+    ],
   ];
-  for (const [finding, harm] of cases) {
+  for (const [finding, harm, exitCode = 1] of cases) {
     await harm();
     const { code, output } = await box.attempt('mcp-watchdog doctor');
-    const fix = new RegExp(`PROBLEM .*${finding}.*\n +To fix: (.*)`).exec(output)?.[1];
-    expect({ code, fix }, output).toEqual({ code: 1, fix: expect.any(String) });
+    const fix = new RegExp(`(?:PROBLEM|advice) .*${finding}.*\n +To fix: (.*)`).exec(output)?.[1];
+    expect({ code, fix }, output).toEqual({ code: exitCode, fix: expect.any(String) });
     await box.sh(fix);
   }
   expect(await box.sh('mcp-watchdog doctor')).toContain('All is well');
@@ -181,7 +186,10 @@ test.each(SCOPES)('install --bot runs the bot as a %s unit, from the copy, and w
   await box.systemctl('kill --signal=KILL mcp-watchdog-bot.service');
   await box.message('🔴 [bot] PLUGIN_DEAD');
   await box.message('✅ [bot]');
-  await box.manage('mcp-watchdog uninstall');
+  await box.manage('mcp-watchdog uninstall --bot');
+  await box.tick();
+  expect(await box.manage('mcp-watchdog doctor')).toContain('All is well');
+  expect(await box.sent()).toHaveLength(3);
   expect(await box.systemctl('show -P ActiveState mcp-watchdog-bot.service')).toBe('inactive');
   expect(await box.sh(`cat ${box.configFile}`)).not.toContain('sessions.bot');
 });

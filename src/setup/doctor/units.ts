@@ -1,4 +1,3 @@
-import { watchedFiles } from '../../watchdog/act/report/waker.ts';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { realPath } from '../../config/channel.ts';
@@ -9,6 +8,7 @@ import { attempt, readText } from '../../system/files.ts';
 import { entryFile, packageRoot } from '../../system/package.ts';
 import { shellQuote } from '../../system/quote.ts';
 import { GUARD_CREDENTIALS } from '../../watchdog/act/report/guard.ts';
+import { watchedFiles } from '../../watchdog/act/report/waker.ts';
 import type { Installation } from '../installation.ts';
 import { lingerFix, lingers } from '../linger.ts';
 import type { Properties, Scope } from '../manager.ts';
