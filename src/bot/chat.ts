@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setbackFor } from '../listener/backoff.ts';
+import { planRetry } from '../listener/backoff.ts';
 import { HOUR, SECOND } from '../system/duration.ts';
 import { describeError, redact } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { countdown } from '../system/wait.ts';
-import { type Bot, call } from '../telegram/client.ts';
+import { type Bot, call, type Params } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';
 import { splitText, topicParams } from '../telegram/text.ts';
+import type { View } from '../watchdog/act/notify/view.ts';
 import { journal } from './lexicon.ts';
 import { markdownToHtml } from './markdown.ts';
 import type { Place } from './order.ts';
 
 /** Telegram shows it for 5 s. */
 const TYPING_EVERY = 4 * SECOND;
-const PATIENCE = HOUR;
+const RETRY_FOR = HOUR;
+/** For a preview, Telegram would fetch any address that a web page had talked Claude into writing. */
+const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
 /** The chat, and the topic in it, that an order came from. */
 export class Chat {
@@ -28,22 +31,39 @@ export class Chat {
     this.address = { chat_id: chatId, ...topicParams(topicId) };
   }
 
-  /** Plain text of any length. Never throws. */
-  async say(text: string): Promise<void> {
+  /** Sends plain text of any length, or a view as it is. Returns whether it arrived, and never throws. */
+  async say(answer: string | View): Promise<boolean> {
+    const messages = typeof answer === 'string' ? splitText(redact(answer)).map((text) => ({ text })) : [answer];
     try {
-      for (const part of splitText(redact(text))) await this.send(part);
+      for (const message of messages) await this.send(message);
+      return true;
     } catch (error) {
       log('error', journal.notAnswered(this.id, describeError(error)));
+      return false;
     }
+  }
+
+  /** Replaces one of the bot's messages, buttons included. Where that cannot be done, sends a new one. */
+  async edit(message_id: number | undefined, view: View): Promise<void> {
+    try {
+      await call(this.bot, 'editMessageText', { chat_id: this.id, message_id, ...view, ...NO_PREVIEW });
+    } catch (error) {
+      if (!(error instanceof TelegramRefusal && error.says('not modified'))) await this.say(view);
+    }
+  }
+
+  /** Returns whether the message is gone. */
+  delete(message_id: number): Promise<boolean> {
+    return call(this.bot, 'deleteMessage', { chat_id: this.id, message_id }).catch(() => false);
   }
 
   /** One message. If Telegram rejects its markup, it goes as plain text. */
   async sendMarkdown(markdown: string, signal: AbortSignal): Promise<void> {
     try {
-      await this.send(markdownToHtml(markdown), 'HTML', signal);
+      await this.send({ text: markdownToHtml(markdown), parse_mode: 'HTML' }, signal);
     } catch (error) {
       if (!(error instanceof TelegramRefusal) || error.code !== 400) throw error;
-      await this.send(markdown, undefined, signal);
+      await this.send({ text: markdown }, signal);
     }
   }
 
@@ -54,17 +74,15 @@ export class Chat {
     return work.finally(() => clearInterval(timer));
   }
 
-  /** Outlasts an outage or a flood limit. After a lost answer it may arrive twice, which is better than never. */
-  private async send(text: string, parse_mode?: 'HTML', signal?: AbortSignal): Promise<void> {
-    const timeLeft = countdown(PATIENCE);
-    // For a preview, Telegram would fetch any address that a web page had talked Claude into writing.
-    const message = { text, parse_mode, link_preview_options: { is_disabled: true } };
+  /** Retries through an outage or a flood limit. If only Telegram's answer was lost, the message arrives twice. */
+  private async send(message: Omit<Params<'sendMessage'>, 'chat_id'>, signal?: AbortSignal): Promise<void> {
+    const timeLeft = countdown(RETRY_FOR);
     for (let failures = 1; ; failures++) {
       try {
-        await call(this.bot, 'sendMessage', { ...this.address, ...message }, { signal });
+        await call(this.bot, 'sendMessage', { ...this.address, ...message, ...NO_PREVIEW }, { signal });
         return;
       } catch (error) {
-        const { waitMs } = setbackFor(error, failures);
+        const { waitMs } = planRetry(error, failures);
         const refusal = error instanceof TelegramRefusal ? error : undefined;
         if (refusal?.migratedTo) this.address = { chat_id: refusal.migratedTo };
         else if (refusal && refusal.retryAfterMs === undefined) throw error;

@@ -1,37 +1,35 @@
 import { suggestNearest } from '../config/nearest.ts';
-import { loadSettings } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { MINUTE } from '../system/duration.ts';
 import { describeError, isUserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
-import { call } from '../telegram/client.ts';
-import { readStatus } from '../watchdog/control/status.ts';
+import { type Bot, call } from '../telegram/client.ts';
 import { Chat } from './chat.ts';
-import { BUILT_IN, type CommandHelp, journal, reply as say, statusReport } from './lexicon.ts';
+import { resolveAlias } from './commands.ts';
+import { reply as say } from './lexicon.ts';
 import { Menu } from './menu.ts';
 import type { Order } from './order.ts';
 import type { Entry, OrderBook } from './order-book.ts';
-import { CHANGES, history, pressButton } from './remote-control.ts';
-import type { BotSettings } from './settings.ts';
-import type { TaskRunner } from './task-runner.ts';
+import { planPress } from './presses.ts';
+import type { Answer, Job, Queue, Services } from './request.ts';
 
 const LONGEST_WAIT = 5 * MINUTE;
 
-/** Carries out orders, each at most once. Changes keep their order; nothing else waits for anything. */
+/** Carries out orders, each at most once. */
 export class Dispatcher {
   readonly menu: Menu;
-  private readonly commands: CommandHelp[];
   private readonly underWay = new Set<Promise<void>>();
   private readonly pressed = new Set<string>();
-  private lastChange: Promise<unknown> = Promise.resolve();
+  private readonly queues = new Map<Queue, Promise<unknown>>();
   private isClosing = false;
 
   constructor(
-    private readonly settings: BotSettings,
+    private readonly bot: Bot,
     private readonly book: OrderBook,
-    private readonly runner: TaskRunner,
+    private readonly services: Services,
+    private readonly currentSettings: () => Settings,
   ) {
-    this.commands = [...BUILT_IN.slice(0, -2), ...settings.tasks, ...BUILT_IN.slice(-2)];
-    this.menu = new Menu(settings.bot, this.commands);
+    this.menu = new Menu(bot, services.commands);
   }
 
   take(entry: Entry): void {
@@ -41,67 +39,71 @@ export class Dispatcher {
     this.underWay.add(handling);
   }
 
-  /** Resolves once every order has its answer. A change that has not begun is refused. */
+  /** Resolves once every order has its answer. An order that has not begun is refused. */
   async close(): Promise<void> {
     this.isClosing = true;
-    this.runner.stop();
+    this.services.runner.stop();
+    this.services.login.cancel();
     await Promise.all(this.underWay);
   }
 
   private async handle(entry: Entry): Promise<void> {
     const { order } = entry;
-    const chat = new Chat(this.settings.bot, order);
+    const chat = new Chat(this.bot, order);
     void this.menu.showTo(order.senderId, order.chatId);
-    const answer = await this.schedule(entry, chat).catch((error: unknown) => {
+    const answer = await this.answer(entry, chat).catch((error: unknown) => {
       if (isUserError(error)) return error.message;
       log('error', describeError(error));
       return say.failed(describeError(error));
     });
-    await chat.say(say.inChat(answer));
-    this.book.remove(entry.id);
+    await chat.say(answer);
+    this.book.remove(entry);
   }
 
-  private async schedule(entry: Entry, chat: Chat): Promise<string> {
-    const { command, input, button } = entry.order;
-    if (entry.isStarted) return say.interrupted(command, input);
-    if (!button) return CHANGES.has(command) ? this.inTurn(entry, chat) : this.begin(entry, chat);
+  private async answer(entry: Entry, chat: Chat): Promise<Answer> {
+    const { order } = entry;
+    const { button } = order;
+    if (entry.isStarted) return say.interrupted(order);
+    if (!button) return this.enqueue(entry, chat, this.planMessage(order));
 
-    const isRepeat = this.pressed.has(button.data);
+    const key = `${order.chatId} ${button.data}`;
+    const isRepeat = this.pressed.has(key);
     const toast = { callback_query_id: button.queryId, text: isRepeat ? say.pressedAgain : say.pressed };
-    call(this.settings.bot, 'answerCallbackQuery', toast).catch(() => {});
+    call(this.bot, 'answerCallbackQuery', toast).catch(() => {});
     if (isRepeat) return '';
-    this.pressed.add(button.data);
-    return this.inTurn(entry, chat).finally(() => this.pressed.delete(button.data));
+    this.pressed.add(key);
+    return this.enqueue(entry, chat, planPress(button.data)).finally(() => this.pressed.delete(key));
   }
 
-  private inTurn(entry: Entry, chat: Chat): Promise<string> {
-    const change = this.lastChange.then(() => this.begin(entry, chat));
-    this.lastChange = change.catch(() => {});
-    return chat.typingDuring(change);
+  private planMessage({ command: name }: Order): Job {
+    const { commands, login } = this.services;
+    if (!name) return { run: (request) => login.takeMessage(request) };
+    const command = commands.find((each) => each.name === resolveAlias(name));
+    if (command) return { queue: command.queue, run: (request) => command.run(request, command) };
+    const names = commands.map((each) => `/${each.name}`);
+    return { run: () => say.unknown(name, suggestNearest(`/${name}`, names)) };
   }
 
-  private async begin({ id, order }: Entry, chat: Chat): Promise<string> {
-    const { command, input, button, at } = order;
-    if (!command && !button) return say.notACommand;
-    if (order.isForwarded) return say.forwarded;
-    if (Date.now() - at > LONGEST_WAIT) return say.tooOld(command, input, Date.now() - at);
-    if (this.isClosing) return say.closing(command, input);
-    this.book.markStarted(id);
-    return this.carryOut(order, chat);
+  private enqueue(entry: Entry, chat: Chat, job: Job): Promise<Answer> {
+    const { queue } = job;
+    if (!queue) return this.begin(entry, chat, job);
+    const work = (this.queues.get(queue) ?? Promise.resolve()).then(() => this.begin(entry, chat, job));
+    this.queues.set(
+      queue,
+      work.catch(() => {}),
+    );
+    return chat.typingDuring(work);
   }
 
-  /** Settings are read anew, as the CLI would. */
-  private async carryOut({ command, input, button, senderId }: Order, chat: Chat): Promise<string> {
-    const change = button ? pressButton : CHANGES.get(command);
-    const task = this.settings.tasks.find(({ name }) => name === command);
-    if (change || task) log('notice', journal.ordered(command, senderId));
-    if (change) return change(loadSettings(), button?.data ?? input);
-    if (task) return this.runner.run(task, input, chat);
-    if (command === 'status') return statusReport(await readStatus(loadSettings()), this.runner.describe());
-    if (command === 'history') return history(loadSettings(), input);
-    if (command === 'cancel') return this.runner.cancel(chat);
-    if (command === 'help' || command === 'start') return say.help(this.commands);
-    const names = this.commands.map(({ name }) => `/${name}`);
-    return say.unknown(command, suggestNearest(`/${command}`, names));
+  private async begin(entry: Entry, chat: Chat, job: Job): Promise<Answer> {
+    const { order } = entry;
+    if (order.command || order.button) {
+      const waited = Date.now() - order.at;
+      if (order.isForwarded) return say.forwarded;
+      if (waited > LONGEST_WAIT) return say.tooOld(order, waited);
+      if (this.isClosing) return say.closingOrder(order);
+      this.book.markStarted(entry);
+    }
+    return job.run({ ...order, ...this.services, chat, settings: this.currentSettings() });
   }
 }

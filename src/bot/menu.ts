@@ -4,6 +4,8 @@ import { type Bot, call } from '../telegram/client.ts';
 import { clip } from '../telegram/text.ts';
 import { type CommandHelp, journal } from './lexicon.ts';
 
+const MOST_COMMANDS = 100;
+
 /** Telegram's list of commands, set for each owner alone: the default list is shown to anyone who finds the bot. */
 export class Menu {
   private readonly shown = new Set<string>();
@@ -19,7 +21,9 @@ export class Menu {
     if (this.shown.has(key)) return;
     this.shown.add(key);
     await call(this.bot, 'setMyCommands', {
-      commands: this.commands.map(({ name, description }) => ({ command: name, description: clip(description, 256) })),
+      commands: this.commands
+        .slice(0, MOST_COMMANDS)
+        .map(({ name, description }) => ({ command: name, description: clip(description, 256) })),
       scope: chat_id === user_id ? { type: 'chat', chat_id } : { type: 'chat_member', chat_id, user_id },
     }).catch((error: unknown) => {
       this.shown.delete(key);

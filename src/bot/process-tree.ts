@@ -5,15 +5,17 @@ import { allPids } from '../system/process-search.ts';
 import { killProcess } from '../system/signal.ts';
 import { until } from '../system/wait.ts';
 
-/** Inherited by what a task starts. A process group would not do: claude gives each shell its own. */
-export const TASK_MARK = 'MCP_WATCHDOG_TASK';
+/** Inherited by all that a task or a login starts. A process group would not do: claude gives each shell its own. */
+export const PROCESS_MARK = 'MCP_WATCHDOG_TASK';
 const GRACE = 2 * SECOND;
 
-/** Those that carry the mark, and their descendants, which may have cleared their environment. */
-function findTaskProcesses(mark: string, root?: Process): Process[] {
+/** The processes that carry the mark, and their descendants, which may have cleared their environment. */
+function findMarkedProcesses(mark: string, root?: Process): Process[] {
   const all = allPids().flatMap((pid) => (pid !== process.pid && attempt(() => readProcess(pid))) || []);
   const rootPid = findAlive(root)?.pid;
-  const tree = new Set(all.filter(({ pid }) => pid === rootPid || attempt(() => readEnviron(pid)[TASK_MARK]) === mark));
+  const tree = new Set(
+    all.filter(({ pid }) => pid === rootPid || attempt(() => readEnviron(pid)[PROCESS_MARK]) === mark),
+  );
   for (const { pid } of tree) {
     for (const each of all) if (each.ppid === pid || each.group === pid) tree.add(each);
   }
@@ -21,12 +23,12 @@ function findTaskProcesses(mark: string, root?: Process): Process[] {
 }
 
 /** A claude that still runs first gets a moment to finish its writes: it shares its login files with every session. */
-export async function endTaskProcesses(mark: string, claude?: Process): Promise<void> {
-  const before = findTaskProcesses(mark, claude);
+export async function endMarkedProcesses(mark: string, claude?: Process): Promise<void> {
+  const before = findMarkedProcesses(mark, claude);
   if (before.length === 0) return;
   if (claude && attempt(() => findAlive(claude) && process.kill(claude.pid, 'SIGTERM'))) {
     await until(() => !findAlive(claude), GRACE, 25);
   }
-  const killRest = (): Process[] => [...findTaskProcesses(mark, claude), ...before].filter(killProcess);
+  const killRest = (): Process[] => [...findMarkedProcesses(mark, claude), ...before].filter(killProcess);
   await until(() => killRest().length === 0, GRACE, 25);
 }

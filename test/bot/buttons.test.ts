@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { waitFor } from '../support/wait.ts';
 import { readOrEmpty } from '../support/world/processes.ts';
 import { signal } from '../support/world.ts';
-import { createBotWorld } from './bot-world.ts';
+import { createBotWorld, labels } from './bot-world.ts';
 
 let at: Awaited<ReturnType<typeof createBotWorld>>;
 beforeEach(async () => {
@@ -15,19 +15,9 @@ afterEach(() => at.world.cleanup());
 
 const starts = () => readOrEmpty(join(at.world.home, 'starts'));
 const rows = (message) => message.replyMarkup?.inline_keyboard;
-const labels = (message) => rows(message)?.map((row) => row.map(({ text }) => text));
-
-async function alert() {
-  await at.world.run(['tick']);
-  await at.world.run(['tick']);
-  return at.api.sent.at(-1);
-}
-
-async function press(message, row: number, column: number) {
-  const answer = at.hear();
-  at.bot.pushCallback(rows(message)[row][column].callback_data, message);
-  return (await answer).text;
-}
+const alert = () => at.alert();
+const press = async (message, row: number, column: number) =>
+  (await at.press(message, rows(message)[row][column].text)).text;
 
 test('an alert’s buttons work until its incident is over', async () => {
   const cc = at.world.addSession('cc');
@@ -82,4 +72,16 @@ test('no buttons where nobody would answer them', async () => {
   at.world.addSession('cc2');
   const withoutBot = await alert();
   expect([withoutBot.token, rows(withoutBot)]).toEqual([at.bot.token, undefined]);
+});
+
+test('a stopped session has a Start button, which does nothing once it has run again', async () => {
+  const [cc] = await Promise.all([at.world.startSession('cc', { tmux: 'shell' }), at.start()]);
+  await at.world.run(['tick']);
+  await cc.quit();
+  const notice = await alert();
+  expect([notice.text, labels(notice)]).toEqual([expect.stringMatching(/STOPPED.*\/restart cc/s), [['Start']]]);
+  expect(await press(notice, 0, 0)).toMatch(/^Restarted cc/);
+  await cc.start();
+  expect(await press(notice, 0, 0)).toMatch(/out of date/);
+  expect(starts()).toBe('cc\n');
 });

@@ -24,7 +24,7 @@ test('the commands do what the CLI does, as people type them on a phone', async 
   writeStartScript();
   await at.start();
 
-  expect(await ask('/Status')).toMatch(/No tick has run.*🟢 \[cc\] HEALTHY\n. \[cc2\] (CLAUDE_DEAD|STARTING)/su);
+  expect(await ask('/Status')).toMatch(/No tick has run.*🟢 \[cc\] HEALTHY, idle\n. \[cc2\] (CLAUDE_DEAD|STARTING)/su);
   expect(await ask('/pause  CC2 1h 30m')).toMatch(/^Paused cc2 until/);
   const { sessions } = JSON.parse((await world.run(['status', '--json'])).stdout);
   expect(sessions[0].pausedUntil).toBeUndefined();
@@ -38,6 +38,7 @@ test('the commands do what the CLI does, as people type them on a phone', async 
   cc.setStatus('busy');
   expect(await ask('/restart')).toMatch(/Sessions: cc, cc2/);
   expect(await ask('/restart cc')).toMatch(/Did not restart cc.*anyway: \/restart cc force$/s);
+  expect(await ask('/restart cc New')).toMatch(/anyway: \/restart cc new force$/);
   expect(starts()).toBe('');
   expect(await ask('/restart [cc] —force')).toMatch(/^Restarted cc/);
   expect(starts()).toBe('cc\n');
@@ -46,7 +47,9 @@ test('the commands do what the CLI does, as people type them on a phone', async 
   expect(await ask('hello')).toMatch(/only take commands/);
   const help = await ask('/help');
   const names = bot.commands.map(({ command }) => command);
-  expect(names).toEqual(['status', 'history', 'restart', 'pause', 'resume', 'news', 'cancel', 'help']);
+  expect(names).toEqual(
+    'status screen type restart login pause resume history logs doctor cancel help news'.split(' '),
+  );
   for (const name of names) expect(help).toContain(`/${name}`);
   expect(api.callsTo('setMyCommands', bot.token).map(({ args }) => args.scope)).toEqual([
     { type: 'chat', chat_id: OWNER_ID },
@@ -124,5 +127,5 @@ test('a session’s token is never polled', async () => {
   world.writeConfig('[sessions.cc]\nignore = true');
   const { code, stderr } = await world.run(['bot'], { WATCHDOG_BOT_TOKEN: bot.token });
   expect([code, api.calls]).toEqual([1, []]);
-  expect(stderr).toMatch(/is the bot of the session "cc"/);
+  expect(stderr).toMatch(/the bot of the session "cc"/);
 });

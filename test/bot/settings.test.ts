@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { buildCommands } from '../../src/bot/commands.ts';
 import { readBotSettings } from '../../src/bot/settings.ts';
 import { loadSettings } from '../../src/config/settings.ts';
 
@@ -31,6 +32,13 @@ test('a task has no tools unless it lists them', () => {
   expect(read('[bot.tasks.a]\nprompt = "x"').tasks[1].tools).toEqual([]);
 });
 
+test('a task with the name of a built-in command gets another name', () => {
+  const tables = ['logs', 'logs_task', 'start'].map((name) => `[bot.tasks.${name}]\nprompt = "x"\n`);
+  const { commands, warnings } = buildCommands(read(tables.join('')));
+  expect(commands.slice(-3).map(({ name }) => name)).toEqual(['logs_task_', 'logs_task', 'start_task']);
+  expect(warnings[0]).toMatch(/your task of that name is \/logs_task_/);
+});
+
 test.each([
   ['', { WATCHDOG_BOT_TOKEN: '' }, /bot of its own/],
   ['', { WATCHDOG_CHAT_ID: '' }, /has no owner/],
@@ -43,7 +51,6 @@ test.each([
   ['[bot.tasks.a]\nprompt = "x"\ntimeout = "30d"', {}, /at most 1d/],
   ['[bot.tasks.a]\nprompt = "x"\nfolder = "repo"', {}, /absolute path/],
   ['[bot.tasks.a-b]\nprompt = "x"', {}, /32 letters/],
-  ['[bot.tasks.status]\nprompt = "x"', {}, /own commands/],
 ])('%j with %j is refused', (toml, variables, message) => {
   expect(() => read(toml, variables)).toThrow(message);
 });

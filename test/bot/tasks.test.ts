@@ -33,6 +33,7 @@ test('/news is acknowledged, and Claude reports for itself to that chat alone', 
     send(long),
     { print: { type: 'result', is_error: false, result: 'stdout' } },
   );
+  world.writeConfig('proxy = "http://127.0.0.1:9"\nno_proxy = "127.0.0.1"');
   await at.start({ ALIAS: `x${bot.token}`, TELEGRAM_BOT_TOKEN: '1:a', TELEGRAM_STATE_DIR: session.dir });
 
   const topic = '--help $& {input} `id`\nsecond line';
@@ -56,6 +57,7 @@ test('/news is acknowledged, and Claude reports for itself to that chat alone', 
 
   const [run, second] = noted('runs');
   expect(second).toBeUndefined();
+  expect(run.env).toMatchObject({ HTTPS_PROXY: 'http://127.0.0.1:9', NO_PROXY: '127.0.0.1' });
   expect(run.prompt).toContain(`topic: ${topic}\n`);
   expect(run.args).toContain('--strict-mcp-config');
   expect(run.args.join(' ')).not.toMatch(/dangerously|second line/);
@@ -114,6 +116,7 @@ test('a run that fails is reported with its cause', async () => {
     [/logged out.*\/login/, result({ is_error: true, result: 'Not logged in · Please run /login' }), { exit: 1 }],
     [/error: Credit balance is too low/, result({ is_error: true, result: 'Credit balance is too low' })],
     [/exit code 3: unknown option/, { stderr: 'unknown option' }, { exit: 3 }],
+    [/a line of over 32 MiB/, { shell: 'exec cat /dev/zero' }, { until: 'never' }],
     [/never called send_to_telegram\.$/, result({ result: 'said to nobody' })],
     [/refused WebFetch/, result({ permission_denials: [{ tool_name: 'WebFetch' }] })],
     [/did not start/, { print: { type: 'system', mcp_servers: [{ name: 'watchdog', status: 'failed' }] } }],
@@ -141,7 +144,7 @@ test('/cancel, a stop and a crash each end the whole process tree', async () => 
     return [noted('runs').at(-1).pid, ...noted('children')];
   }
   const first = await at.start();
-  expect(await ask('/cancel')).toBe('No task is running.');
+  expect(await ask('/cancel')).toBe('No task or login is running.');
   let pids = await startTask({ ignore: 'SIGTERM' });
   await ask('/cancel', /Cancelled \/news/);
   expect(pids.filter(isAlive)).toEqual([]);

@@ -44,11 +44,14 @@ export function statusNotes(
 }
 
 /** What is wrong with the watchdog itself. */
-export function watchdogWarnings({ lastTick, undelivered, warnings }: Status): string[] {
+export function watchdogWarnings(
+  { lastTick, undelivered, warnings }: Status,
+  doctorCommand = commandLine('doctor'),
+): string[] {
   return [
     !lastTick && `No tick has run yet, so nothing is being watched. To start: ${installCommandLine()}`,
     lastTick?.overdue &&
-      `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: ${commandLine('doctor')}`,
+      `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: ${doctorCommand}`,
     undelivered > 0 && `${plural(undelivered, 'notice')} not delivered yet.`,
     ...warnings,
   ].flatMap((line) => line || []);

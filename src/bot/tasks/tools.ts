@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { setting } from '../config/values.ts';
-import { startUp as say } from './lexicon.ts';
+import { setting } from '../../config/values.ts';
+import { startUp as say } from '../lexicon.ts';
 
 export const SERVER_NAME = 'watchdog';
 export const SEND_TOOL = 'send_to_telegram';

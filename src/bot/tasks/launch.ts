@@ -1,20 +1,21 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { marksCaller, unusualClaudeDir } from '../config/channel.ts';
-import { findSessions } from '../config/sessions.ts';
-import type { Settings } from '../config/settings.ts';
-import { UserError } from '../system/errors.ts';
-import { parseJson, readText } from '../system/files.ts';
-import { entryFile } from '../system/package.ts';
+import { unusualClaudeDir } from '../../config/channel.ts';
+import { findSessions } from '../../config/sessions.ts';
+import type { Settings } from '../../config/settings.ts';
+import { UserError } from '../../system/errors.ts';
+import { parseJson, readText } from '../../system/files.ts';
+import { entryFile } from '../../system/package.ts';
+import { claudeEnvironment, isOurVariable } from '../environment.ts';
+import { PROCESS_MARK } from '../process-tree.ts';
+import type { BotSettings, Task } from '../settings.ts';
 import { cause } from './lexicon.ts';
-import { TASK_MARK } from './process-tree.ts';
-import type { BotSettings, Task } from './settings.ts';
 import { SERVER_NAME, toolArguments } from './tools.ts';
 
 type Variables = Record<string, unknown>;
 
-export interface Launch {
+export interface TaskLaunch {
   file: string;
   args: string[];
   cwd: string;
@@ -37,12 +38,10 @@ const KeptSettings = z.object({
   language: kept,
 });
 
-const isOurs = (name: string): boolean => /^(WATCHDOG|TELEGRAM)_/.test(name) || marksCaller(name);
-
 function withoutSecrets(variables: Variables, tokens: string[]): Record<string, string> {
   const entries = Object.entries(variables).map(([name, value]) => [name, String(value)] as const);
   return Object.fromEntries(
-    entries.filter(([name, value]) => !isOurs(name) && !tokens.some((token) => value.includes(token))),
+    entries.filter(([name, value]) => !isOurVariable(name) && !tokens.some((token) => value.includes(token))),
   );
 }
 
@@ -66,8 +65,8 @@ export function prepareLaunch(
   scratch: string,
   { bot, folder, claude }: BotSettings,
   general: Settings,
-): Launch {
-  const { claude_config_dir: claudeDir, home, path } = general;
+): TaskLaunch {
+  const { claude_config_dir: claudeDir, home } = general;
   const tokens = [
     bot.token,
     ...findSessions(general).flatMap(({ token, settings }) => [token, settings.bot_token]),
@@ -86,14 +85,13 @@ export function prepareLaunch(
     task.model ? [`--model=${task.model}`] : [],
   ].flat();
   const env = {
-    ...withoutSecrets(process.env, tokens),
-    ...(path && { PATH: path }),
+    ...withoutSecrets(claudeEnvironment(general), tokens),
     ...(unusualClaudeDir(claudeDir, home) && { CLAUDE_CONFIG_DIR: claudeDir }),
-    // Should a Telegram plugin start after all, it finds no token, and no bot.pid to take over.
+    // If a Telegram plugin starts all the same, it finds no token and no bot.pid to take over.
     TELEGRAM_STATE_DIR: join(scratch, 'no-channel'),
-    // Or an "@path" in the owner's text would attach that file, whatever tools the task has.
+    // Without this, an "@path" in the owner's text would attach that file, whatever tools the task has.
     CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
-    [TASK_MARK]: scratch,
+    [PROCESS_MARK]: scratch,
   };
   return { file: claude, args, cwd: workingFolder(task, folder), env, scratch };
 }

@@ -1,8 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
-import manifest from '../../package.json';
-import { describeError } from '../system/errors.ts';
+import manifest from '../../../package.json';
+import { describeError } from '../../system/errors.ts';
 import { tool as say } from './lexicon.ts';
 import { handToBot } from './tool-socket.ts';
 import { SEND_TOOL, SERVER_NAME } from './tools.ts';

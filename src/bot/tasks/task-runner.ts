@@ -1,17 +1,19 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Settings } from '../config/settings.ts';
-import { describeError } from '../system/errors.ts';
-import { log } from '../system/log.ts';
-import type { Chat } from './chat.ts';
+import type { Settings } from '../../config/settings.ts';
+import { describeError } from '../../system/errors.ts';
+import { log } from '../../system/log.ts';
+import { failure, type Result } from '../../system/result.ts';
+import type { Chat } from '../chat.ts';
+import { quoted, reply } from '../lexicon.ts';
+import { endMarkedProcesses } from '../process-tree.ts';
+import { type BotSettings, INPUT, needsInput, type Task } from '../settings.ts';
 import { runClaude } from './claude.ts';
 import { prepareLaunch } from './launch.ts';
-import { cause, reply, task as say, taskPrompt } from './lexicon.ts';
-import { whyFailed } from './outcome.ts';
-import { endTaskProcesses } from './process-tree.ts';
+import { cause, task as say, taskPrompt } from './lexicon.ts';
 import { Relay } from './relay.ts';
-import { type BotSettings, INPUT, needsInput, type Task } from './settings.ts';
+import { judgeRun } from './run-report.ts';
 import { listenForTool } from './tool-socket.ts';
 
 type StopReason = 'cancelled' | 'timedOut' | 'botStopped';
@@ -19,6 +21,7 @@ type StopReason = 'cancelled' | 'timedOut' | 'botStopped';
 interface Run {
   task: Task;
   chat: Chat;
+  general: Settings;
   startedAt: number;
   ending: AbortController;
 }
@@ -35,10 +38,7 @@ export class TaskRunner {
   private current: Run | undefined;
   private isStopped = false;
 
-  constructor(
-    private readonly settings: BotSettings,
-    private readonly general: Settings,
-  ) {
+  constructor(private readonly settings: BotSettings) {
     this.scratch = join(settings.folder, 'task');
   }
 
@@ -46,11 +46,12 @@ export class TaskRunner {
     return this.current && say.running(this.current.task.name, performance.now() - this.current.startedAt);
   }
 
-  /** The task's own chat hears of it from `run`, once the processes are gone. */
-  cancel(chat: Chat): string {
-    if (!this.current) return say.nothingToCancel;
+  /** Returns whether a task was running. Its own chat is told by `run`, once the processes are gone. */
+  async cancel(chat: Chat): Promise<boolean> {
+    const run = this.current;
     this.end('cancelled');
-    return chat.id === this.current.chat.id ? '' : say.cancelled(this.current.task.name);
+    if (run && run.chat.id !== chat.id) await chat.say(say.cancelled(run.task.name));
+    return run !== undefined;
   }
 
   stop(): void {
@@ -60,53 +61,54 @@ export class TaskRunner {
 
   /** Removes whatever a task left, even under an earlier bot that was killed. */
   async clearAway(): Promise<void> {
-    await endTaskProcesses(this.scratch);
+    await endMarkedProcesses(this.scratch);
     rmSync(this.scratch, { recursive: true, force: true });
   }
 
-  /** Answers with what is left to tell the owner: nothing, when Claude has reported for itself. */
-  async run(task: Task, input: string, chat: Chat): Promise<string> {
-    // "/cancel" and a new task often come in one breath.
+  /** Returns what is left to tell the owner, which is empty when Claude has sent its own report. */
+  async run(task: Task, input: string, chat: Chat, general: Settings): Promise<string> {
+    // A new task often follows /cancel at once, while the old one is still being ended.
     while (this.current?.ending.signal.aborted) await sleep(50);
-    if (this.isStopped) return reply.closing(task.name, input);
+    if (this.isStopped) return reply.closing(quoted(task.name, input));
     if (this.current) return say.busy(this.current.task.name, performance.now() - this.current.startedAt);
     if (!input && needsInput(task)) return reply.usage(task);
-    const run = { task, chat, startedAt: performance.now(), ending: new AbortController() };
+    const run = { task, chat, general, startedAt: performance.now(), ending: new AbortController() };
     this.current = run;
     const timer = setTimeout(() => this.end('timedOut'), task.timeout);
     const acknowledged = chat.say(say.accepted(task.name, input));
-    const problem = await chat.typingDuring(this.perform(run, input, acknowledged)).catch(describeError);
+    const result = await chat
+      .typingDuring(this.perform(run, input, acknowledged))
+      .catch((error: unknown) => failure(describeError(error)));
     clearTimeout(timer);
     await this.clearAway().finally(() => {
       this.current = undefined;
     });
     await acknowledged;
     if (run.ending.signal.reason === 'cancelled') return say.cancelled(task.name);
-    if (!problem) return '';
-    log('warning', say.failed(task.name, problem));
-    return say.failed(task.name, problem);
+    if (result.ok) return '';
+    log('warning', say.failed(task.name, result.reason));
+    return say.failed(task.name, result.reason);
   }
 
   private end(reason: StopReason): void {
     this.current?.ending.abort(reason);
   }
 
-  /** Answers with the problem, if there was one. */
-  private async perform(run: Run, input: string, acknowledged: Promise<void>): Promise<string | undefined> {
-    const { task, chat } = run;
+  private async perform(run: Run, input: string, acknowledged: Promise<unknown>): Promise<Result> {
+    const { task, chat, general } = run;
     const { signal } = run.ending;
     mkdirSync(this.scratch, { recursive: true, mode: 0o700 });
-    const launch = prepareLaunch(task, this.scratch, this.settings, this.general);
+    const launch = prepareLaunch(task, this.scratch, this.settings, general);
     const relay = new Relay(chat, acknowledged, signal);
     const stopListening = await listenForTool(this.scratch, (request) => relay.send(request));
     try {
       const prompt = taskPrompt(chat.id, new Date(), task.timeout, requestFor(task, input));
-      const outcome = await runClaude(launch, prompt, signal);
+      const report = await runClaude(launch, prompt, signal);
       // Claude may have given up on a message that is still waiting for Telegram.
       await relay.idle;
-      if (signal.reason === 'botStopped') return cause.botStopped;
-      if (signal.reason === 'timedOut') return cause.timedOut(task.timeout, outcome.apiTrouble);
-      return whyFailed(outcome, relay);
+      if (signal.reason === 'botStopped') return failure(cause.botStopped);
+      if (signal.reason === 'timedOut') return failure(cause.timedOut(task.timeout, report.apiTrouble));
+      return judgeRun(report, relay);
     } finally {
       stopListening();
     }
