@@ -1,8 +1,20 @@
-import { readFileSync } from 'node:fs';
+import { readSync } from 'node:fs';
 import { parsePayload } from '../progress/payload.ts';
 import { recordEvent } from '../progress/record.ts';
 import { plainStateDir } from '../progress/state-dir.ts';
 import { toEvent } from '../progress/to-event.ts';
+
+const MOST_BYTES = 64 * 2 ** 20;
+
+/** A longer payload is cut, and then ignored because it is not JSON. Only the pages that are filled cost memory. */
+function readInput(): string {
+  const buffer = Buffer.allocUnsafe(MOST_BYTES);
+  let length = 0;
+  for (let read = 1; read > 0 && length < MOST_BYTES; length += read) {
+    read = readSync(0, buffer, length, MOST_BYTES - length, null);
+  }
+  return buffer.toString('utf8', 0, length);
+}
 
 async function handle(input: string, at: number): Promise<void> {
   const payload = parsePayload(input);
@@ -21,7 +33,7 @@ export async function runHook(): Promise<void> {
   process.on('uncaughtException', () => process.exit(0));
   const startedAt = Date.now() - Math.round(process.uptime() * 1000);
   try {
-    await handle(readFileSync(0, 'utf8'), startedAt);
+    await handle(readInput(), startedAt);
   } finally {
     process.exit(0);
   }

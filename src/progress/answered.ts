@@ -20,7 +20,7 @@ function finalAnswerIn(fd: number): number | undefined {
   return undefined;
 }
 
-/** When the turn was answered in full, by the transcript. A claude that exits straight after never runs its Stop hook. */
+/** When the transcript says that the turn's answer was finished. A claude that exits right after it runs no Stop hook. */
 export function answeredAt({ origin: { transcript }, startedAt }: Card): number | undefined {
   const at = transcript ? attempt(() => withFile(transcript, finalAnswerIn)) : undefined;
   return at !== undefined && at > startedAt ? at : undefined;

@@ -1,42 +1,42 @@
 import { SECOND } from '../system/duration.ts';
 import { type Agent, agentsIn } from './agents.ts';
-import { type Call, callsIn } from './calls.ts';
-import type { Event, Origin, Outcome } from './event.ts';
+import { callsIn, type ToolCall } from './calls.ts';
+import type { CardEvent, Origin, TurnEnd } from './event.ts';
 import { type Turn, turnsOf } from './turns.ts';
 
 export interface Card {
-  /** Its chat and its place there. The start time would not do: a late hook can move it. */
+  /** Its chat and its number in that chat. The start time is no key, because a late hook can change it. */
   key: string;
   origin: Origin;
   startedAt: number;
   toolCount: number;
-  lastTool?: Call;
+  lastTool?: ToolCall;
   agentCount: number;
   running: Agent[];
   /** How the main conversation stopped. Background agents may still work. */
-  stopped?: Outcome;
+  stopped?: TurnEnd;
   /** A question that no later event has answered. */
   ask?: { at: number; tool?: string };
   /** Shown from `shownFrom` on. */
-  end?: { at: number; shownFrom: number; outcome: Outcome };
+  end?: { at: number; shownFrom: number; outcome: TurnEnd };
 }
 
-/** Claude takes up a background agent's report at once, and the card should not flash "done" before that. */
+/** Claude starts work on a background agent's report within this time. The card must not say "Done" in between. */
 const REPORT_WAIT = 2 * SECOND;
 
-function openAsk(events: Event[], calls: Call[]): Card['ask'] {
+function openAsk(events: CardEvent[], calls: ToolCall[]): Card['ask'] {
   const asks = events.filter((event) => event.kind === 'ask');
-  // A request has no call id, and a denied call has no end: all that shows is that work went on.
+  // A request has no call id and a denied call has no end event, so a denial shows only as later work.
   const isOpen = ({ at, tool, agentId }: (typeof asks)[number]): boolean => {
     const own = calls.filter((call) => !tool || call.by === agentId);
     const asked = own.filter((call) => call.tool === (tool ?? call.tool) && call.startedAt < at + SECOND);
     const isSettled = asked.length > 0 && asked.every((call) => call.endedAt !== undefined);
     const wasAnswered = asked.some(({ endedAt = 0 }) => endedAt > at);
-    const wentOn = own.some((call) => call.startedAt >= at + SECOND);
+    const hasContinued = own.some((call) => call.startedAt >= at + SECOND);
     const hasEnded = events.some(
       (event) => ['stop', 'agent-stop'].includes(event.kind) && event.agentId === agentId && event.at > at,
     );
-    return !isSettled && !wasAnswered && !wentOn && !hasEnded;
+    return !isSettled && !wasAnswered && !hasContinued && !hasEnded;
   };
   // The notification, which names no tool, repeats a request some seconds later.
   const requests = asks.filter((ask) => ask.tool);
@@ -80,7 +80,7 @@ function cardOf(turn: Turn, index: number, turns: Turn[]): Card {
 }
 
 /** One session's cards, oldest first, whatever order the events are given in. */
-export function cardsOf(events: Event[]): Card[] {
+export function cardsOf(events: CardEvent[]): Card[] {
   return turnsOf(events).map(cardOf);
 }
 

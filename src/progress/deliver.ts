@@ -1,16 +1,18 @@
+import { findAllSessions } from '../config/sessions.ts';
+import type { Settings } from '../config/settings.ts';
 import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
-import { type Api, botId, call } from '../telegram/client.ts';
-import { TelegramRefusal } from '../telegram/errors.ts';
+import { botId, call } from '../telegram/client.ts';
+import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
 import { topicParams } from '../telegram/text.ts';
 import { isGroup, type Origin } from './event.ts';
 import { tokensFor } from './origin.ts';
 
-export type Delivery =
+export type SendResult =
   | { kind: 'shown'; messageId?: number }
   /** Deleted, or refused for good. */
   | { kind: 'closed' }
-  | { kind: 'later'; retryAfterMs?: number };
+  | { kind: 'later'; retryAfterMs?: number; mayHaveArrived?: boolean };
 
 /** Telegram's published rates: a message a second in a private chat, 20 a minute in a group. */
 export function editGap(origin: Origin): number {
@@ -24,14 +26,23 @@ function placeOf(origin: Origin): object {
   return { reply_parameters: { message_id: messageId, allow_sending_without_reply: true } };
 }
 
+/** A tick does not have claude's environment, so it gets a token that is only there from the session. */
+function tokenFor(settings: Settings, origin: Origin): string | undefined {
+  const isTheBot = (token: string | undefined): boolean => token !== undefined && botId(token) === origin.botId;
+  return (
+    attempt(() => tokensFor(origin.channelDir))?.find(isTheBot) ??
+    attempt(() => findAllSessions(settings))?.find(({ token }) => isTheBot(token))?.token
+  );
+}
+
 /** Sends the card, or edits it once it has a message. One try; never throws. */
 export async function deliver(
-  api: Api,
+  api: Settings,
   origin: Origin,
   { messageId, text }: { messageId?: number; text: string },
   signal?: AbortSignal,
-): Promise<Delivery> {
-  const token = attempt(() => tokensFor(origin.channelDir))?.find((each) => botId(each) === origin.botId);
+): Promise<SendResult> {
+  const token = tokenFor(api, origin);
   if (!token) return { kind: 'closed' };
   const bot = { api, token };
   const message = { chat_id: Number(origin.chatId), text, link_preview_options: { is_disabled: true } };
@@ -48,6 +59,7 @@ export async function deliver(
     );
     return { kind: 'shown', messageId: sent.message_id };
   } catch (error) {
+    if (error instanceof TelegramUnreachable) return { kind: 'later', mayHaveArrived: error.mayHaveArrived };
     if (!(error instanceof TelegramRefusal)) return { kind: 'later' };
     if (error.says('not modified')) return { kind: 'shown', messageId };
     return error.code === 429 ? { kind: 'later', retryAfterMs: error.retryAfterMs } : { kind: 'closed' };

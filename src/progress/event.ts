@@ -1,6 +1,6 @@
 import type { ProcessId } from '../system/process.ts';
 
-/** Where a Telegram prompt came from, and whose turn it is. */
+/** Where a Telegram prompt came from, and which claude got it. */
 export interface Origin {
   chatId: string;
   topicId?: number;
@@ -13,7 +13,7 @@ export interface Origin {
 }
 
 export type Interruption = 'exited' | 'idle' | 'lost';
-export type Outcome =
+export type TurnEnd =
   { kind: 'done' } | { kind: 'failed'; error?: string } | { kind: 'interrupted'; why: Interruption };
 
 export interface ToolEvent {
@@ -26,16 +26,16 @@ export interface ToolEvent {
   launch?: { type?: string; background?: boolean; agentId?: string; failed?: boolean };
 }
 
-export type Happening =
+export type EventBody =
   | ToolEvent
   | { kind: 'prompt'; origin?: Origin }
   | { kind: 'task-report'; taskId?: string; callId?: string }
   | { kind: 'agent-start' | 'agent-stop'; type?: string }
   | { kind: 'ask'; tool?: string }
-  | { kind: 'stop'; outcome: Outcome; runningAgents?: string[] };
+  | { kind: 'stop'; outcome: TurnEnd; runningAgents?: string[] };
 
-/** All that is kept of a hook's payload. */
-export type Event = Happening & {
+/** The part of a hook's payload that is stored. */
+export type CardEvent = EventBody & {
   /** When the hook's process started, which is closer to the true order than when it finished. */
   at: number;
   /** Claude Code's prompt id. */

@@ -3,10 +3,10 @@ import { formatDuration, twoDigits } from '../system/time.ts';
 import { plural } from '../system/words.ts';
 import { clip } from '../telegram/text.ts';
 import type { Agent } from './agents.ts';
-import type { Call } from './calls.ts';
+import type { ToolCall } from './calls.ts';
 import { type Card, endAt } from './card.ts';
-import { isGroup, type Outcome } from './event.ts';
-import type { Waiting } from './presence.ts';
+import type { Waiting } from './claude-status.ts';
+import { isGroup, type TurnEnd } from './event.ts';
 
 const ICONS: [RegExp, string][] = [
   [/^mcp__.*telegram/, '💬'],
@@ -41,7 +41,7 @@ const INTERRUPTIONS = {
 
 const AGENTS_SHOWN = 8;
 
-function clock(ms: number): string {
+function stopwatch(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / SECOND));
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
   const rest = twoDigits(seconds % 60);
@@ -52,7 +52,7 @@ function counted(count: number, noun: string): string[] {
   return count > 0 ? [plural(count, noun)] : [];
 }
 
-function outcomeLine(outcome: Outcome): string {
+function outcomeLine(outcome: TurnEnd): string {
   if (outcome.kind === 'done') return '☑️ Done';
   if (outcome.kind === 'interrupted') return `⏹ Turn interrupted: ${INTERRUPTIONS[outcome.why]}`;
   const { error = 'unknown' } = outcome;
@@ -65,13 +65,13 @@ function headline({ stopped, running }: Card, waiting: Waiting | undefined): str
   return stopped && running.length > 0 ? '⏳ Working in the background…' : '🤔 Thinking…';
 }
 
-function toolLine({ tool, detail }: Call, showsDetail: boolean): string {
+function toolLine({ tool, detail }: ToolCall, showsDetail: boolean): string {
   const icon = ICONS.find(([pattern]) => pattern.test(tool))?.[1] ?? '🔧';
   return `${icon} ${clip(tool.replace(/^mcp__.*?__/, ''), 60)}${showsDetail && detail ? ` ${detail}` : ''}`;
 }
 
 function agentLines(agents: Agent[], showsDetail: boolean, now: number): string[] {
-  const nameOf = ({ name, type }: Agent): string => (showsDetail && clip(name ?? type ?? '', 60)) || 'Agent';
+  const nameOf = ({ name }: Agent): string => (showsDetail && name) || 'Agent';
   const few = (items: string[], prefix = ''): string[] =>
     items.length > AGENTS_SHOWN
       ? [...items.slice(0, AGENTS_SHOWN), `${prefix}+${items.length - AGENTS_SHOWN} more`]
@@ -80,7 +80,7 @@ function agentLines(agents: Agent[], showsDetail: boolean, now: number): string[
   const background = agents.filter((agent) => agent.background).map(nameOf);
   return [
     ...few(
-      foreground.map((agent) => `👤 ${nameOf(agent)} · ${clock(now - agent.startedAt)}`),
+      foreground.map((agent) => `👤 ${nameOf(agent)} · ${stopwatch(now - agent.startedAt)}`),
       '👤 ',
     ),
     ...(background.length > 0 ? [`🤖 BG: ${few(background).join(', ')}`] : []),
@@ -92,11 +92,11 @@ export function cardText(card: Card, now: number, waiting?: Waiting, clockAt = n
   const end = endAt(card, now);
   if (end) {
     const totals = [...counted(card.toolCount, 'tool'), ...counted(card.agentCount, 'agent')];
-    return [outcomeLine(end.outcome), ...totals, clock(end.at - card.startedAt)].join(' · ');
+    return [outcomeLine(end.outcome), ...totals, stopwatch(end.at - card.startedAt)].join(' · ');
   }
   const showsDetail = !isGroup(card.origin);
   return [
-    `${headline(card, waiting)}${card.toolCount > 0 ? ` #${card.toolCount}` : ''} · ${clock(clockAt - card.startedAt)}`,
+    `${headline(card, waiting)}${card.toolCount > 0 ? ` #${card.toolCount}` : ''} · ${stopwatch(clockAt - card.startedAt)}`,
     ...(card.lastTool ? [toolLine(card.lastTool, showsDetail)] : []),
     ...agentLines(card.running, showsDetail, clockAt),
   ].join('\n');

@@ -1,19 +1,27 @@
 import { entryFile } from '../system/package.ts';
-import type { Event } from './event.ts';
-import { addEvent, dropUnclaimed, isLiveWriter, listSpool, markWriter, sessionsWithCards, spoolDir } from './spool.ts';
+import type { CardEvent } from './event.ts';
+import {
+  addEvent,
+  dropUnusedEvents,
+  isLiveWriter,
+  listSpool,
+  markWriter,
+  sessionsWithCards,
+  spoolDir,
+} from './spool.ts';
 
-async function startWriter(dir: string, session: string): Promise<void> {
+async function startWriter(stateDir: string, session: string): Promise<void> {
   const { spawn } = await import('node:child_process');
   // Detached, so that it can still say "interrupted" when claude's whole process group is killed.
-  const { pid } = spawn(process.execPath, [entryFile, 'card-writer', '--', session], {
+  const { pid } = spawn(process.execPath, [entryFile, 'card-writer', '--', session, stateDir], {
     detached: true,
     stdio: 'ignore',
   });
-  if (pid) markWriter(dir, session, pid);
+  if (pid) markWriter(spoolDir(stateDir), session, pid);
 }
 
 /** Leaves the event for the session's writer, and starts one if a card needs it. Never touches the network. */
-export async function recordEvent(stateDir: string, session: string, event: Event): Promise<void> {
+export async function recordEvent(stateDir: string, session: string, event: CardEvent): Promise<void> {
   const dir = spoolDir(stateDir);
   const files = listSpool(dir);
   const own = files.filter((file) => file.session === session);
@@ -21,6 +29,6 @@ export async function recordEvent(stateDir: string, session: string, event: Even
   addEvent(dir, session, 'detail' in event && !showsDetail ? { ...event, detail: undefined } : event);
 
   const hasCard = (event.kind === 'prompt' && event.origin) || sessionsWithCards(own).size > 0;
-  if (!hasCard) dropUnclaimed(dir, files);
-  else if (!own.some((file) => isLiveWriter(dir, file))) await startWriter(dir, session);
+  if (!hasCard) dropUnusedEvents(dir, files);
+  else if (!own.some((file) => isLiveWriter(dir, file))) await startWriter(stateDir, session);
 }

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MINUTE } from '../system/duration.ts';
-import { attempt, listFolder } from '../system/files.ts';
+import { DAY, MINUTE } from '../system/duration.ts';
+import { attempt, listFolder, makePrivateFolder, readText } from '../system/files.ts';
 import { findAlive, readProcess } from '../system/process.ts';
-import { type Event, isGroup } from './event.ts';
+import { type CardEvent, isGroup } from './event.ts';
 
 // One file per event, so hooks need no lock and the writer deletes exactly what it has read. The name,
-// <session>.<time>.<pid>.v1.<role>, tells from one listing who has a card and how much that card may show.
+// <session>.<time>.<pid>.v1.<role>, lets one listing show which sessions have a card, and in which kind of chat.
 const NAME = /^([\w-]+)\.(\d+)\.(\d+)\.v1\.(private|group|event|writer)$/;
 
 export interface SpoolFile {
@@ -34,16 +34,16 @@ export function sessionsWithCards(files: SpoolFile[]): Set<string> {
   return new Set(files.filter(({ role }) => role === 'private' || role === 'group').map(({ session }) => session));
 }
 
-export function addEvent(dir: string, session: string, event: Event): void {
+export function addEvent(dir: string, session: string, event: CardEvent): void {
   const origin = event.kind === 'prompt' ? event.origin : undefined;
   const role = origin ? (isGroup(origin) ? 'group' : 'private') : 'event';
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  makePrivateFolder(dir);
   writeFileSync(join(dir, `${session}.${event.at}.${process.pid}.v1.${role}`), JSON.stringify(event), { mode: 0o600 });
 }
 
 /** Undefined while the file is still being written. */
-export function readEvent(dir: string, name: string): Event | undefined {
-  return attempt(() => JSON.parse(readFileSync(join(dir, name), 'utf8')));
+export function readEvent(dir: string, name: string): CardEvent | undefined {
+  return attempt(() => JSON.parse(readText(join(dir, name)) ?? ''));
 }
 
 export function removeFiles(dir: string, names: string[]): void {
@@ -61,9 +61,16 @@ export function isLiveWriter(dir: string, { role, name, pid, at }: SpoolFile): b
   return role === 'writer' && existsSync(join(dir, name)) && findAlive({ pid, start: at }) !== undefined;
 }
 
-/** An event with no card is kept only in case it overtook its prompt. */
-export function dropUnclaimed(dir: string, files: SpoolFile[]): void {
-  const claimed = sessionsWithCards(files);
-  const stale = files.filter(({ session, at }) => !claimed.has(session) && Math.abs(Date.now() - at) > MINUTE / 2);
-  for (const file of stale) if (!isLiveWriter(dir, file)) removeFiles(dir, [file.name]);
+/**
+ * Deletes the events of sessions that have no card. Recent ones stay, since their prompt's hook may be late. So does the
+ * newest old one of a turn that has not stopped: it shows a message that comes mid-turn that the work is not its own.
+ */
+export function dropUnusedEvents(dir: string, files: SpoolFile[]): void {
+  const withCards = sessionsWithCards(files);
+  const age = ({ at }: SpoolFile): number => Math.abs(Date.now() - at);
+  const old = files.filter((file) => !withCards.has(file.session) && age(file) > MINUTE / 2);
+  const newest = new Map(old.toSorted((a, b) => a.at - b.at).map((file) => [file.session, file]));
+  const marksOpenTurn = (file: SpoolFile): boolean =>
+    newest.get(file.session) === file && age(file) < DAY && readEvent(dir, file.name)?.kind !== 'stop';
+  for (const file of old) if (!marksOpenTurn(file) && !isLiveWriter(dir, file)) removeFiles(dir, [file.name]);
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readText } from '../system/files.ts';
+import { attempt, readText } from '../system/files.ts';
 
 const PLAIN_PATH = /^\/[^\s"\\]+$/;
 
@@ -14,7 +14,7 @@ export function plainStateDir(env: NodeJS.ProcessEnv): string | undefined {
   const configFile =
     env.WATCHDOG_CONFIG || join(env.XDG_CONFIG_HOME || join(env.HOME, '.config'), 'mcp-watchdog/config.toml');
   if (!configFile.startsWith('/')) return undefined;
-  const [line, another] = readText(configFile)?.match(/^[^#\n]*state_dir.*/gim) ?? [];
+  const [line, another] = attempt(() => readText(configFile))?.match(/^[^#\n]*state_dir.*/gim) ?? [];
   if (!line) return join(env.XDG_STATE_HOME || join(env.HOME, '.local/state'), 'mcp-watchdog');
   return another ? undefined : plain(/^state_dir *= *"(.*)"$/.exec(line)?.[1]);
 }

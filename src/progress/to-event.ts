@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { redact } from '../system/errors.ts';
 import { clip } from '../telegram/text.ts';
-import type { Event, Happening, Origin, ToolEvent } from './event.ts';
+import type { CardEvent, EventBody, Origin, ToolEvent } from './event.ts';
 import type { Payload } from './payload.ts';
 
 const AGENT_TOOLS = ['Agent', 'Task'];
@@ -13,7 +13,7 @@ function detailOf({ tool_name = '', tool_input: input }: Payload): string | unde
   const isDescribed = DESCRIBED_TOOLS.includes(tool_name) && input.description !== input.command;
   const detail = file ? basename(file) : isDescribed ? input.description : undefined;
   if (!detail) return undefined;
-  return clip(redact(detail.slice(0, 500)).replace(/\?\S+|(?<=:\/\/)[^\s/]*@/g, ''), 60);
+  return clip(redact(detail.slice(0, 2000)).replace(/\?\S+/g, ''), 60);
 }
 
 function toolEvent(kind: ToolEvent['kind'], payload: Payload, at: number): ToolEvent | undefined {
@@ -32,13 +32,13 @@ function toolEvent(kind: ToolEvent['kind'], payload: Payload, at: number): ToolE
   return { ...event, launch };
 }
 
-function promptEvent(prompt: string, origin: Origin | undefined): Happening {
+function promptEvent(prompt: string, origin: Origin | undefined): EventBody {
   if (!prompt.startsWith('<task-notification>')) return { kind: 'prompt', origin };
   const field = (tag: string): string | undefined => new RegExp(`<${tag}>([\\w-]{1,200})<`).exec(prompt)?.[1];
   return { kind: 'task-report', taskId: field('task-id'), callId: field('tool-use-id') };
 }
 
-function happeningIn(payload: Payload, at: number, origin: Origin | undefined): Happening | undefined {
+function bodyOf(payload: Payload, at: number, origin: Origin | undefined): EventBody | undefined {
   const runningAgents = payload.background_tasks?.flatMap(({ id, status = 'running' }) =>
     id && ['running', 'pending'].includes(status) ? id : [],
   );
@@ -72,7 +72,7 @@ function happeningIn(payload: Payload, at: number, origin: Origin | undefined): 
 }
 
 /** Undefined for an event that the card has no use for. */
-export function toEvent(payload: Payload, at: number, origin?: Origin): Event | undefined {
-  const happening = happeningIn(payload, at, origin);
-  return happening && { ...happening, at, turn: payload.prompt_id, agentId: payload.agent_id };
+export function toEvent(payload: Payload, at: number, origin?: Origin): CardEvent | undefined {
+  const body = bodyOf(payload, at, origin);
+  return body && { ...body, at, turn: payload.prompt_id, agentId: payload.agent_id };
 }

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cardsOf } from '../../src/progress/card.ts';
+import { interruptionOf, waitingOf } from '../../src/progress/claude-status.ts';
 import { cardText, withTickWarning } from '../../src/progress/lexicon.ts';
 import { addressIn } from '../../src/progress/origin.ts';
 import { parsePayload } from '../../src/progress/payload.ts';
-import { interruptionOf, waitingOf } from '../../src/progress/presence.ts';
 import { toEvent } from '../../src/progress/to-event.ts';
 import * as on from './payloads.ts';
 
@@ -47,7 +47,12 @@ test('an overdue tick is mentioned', () => {
 test.each([
   ['Bash', { command: 'cat SECRET' }, '💻 Bash'],
   ['Bash', { command: 'cat SECRET', description: 'cat SECRET' }, '💻 Bash'],
-  ['Bash', { description: 'Get https://u:SECRET@x.test/a?key=SECRET\nnow' }, '💻 Bash Get https://x.test/a now'],
+  [
+    'Bash',
+    { description: 'Get https://u:SECRET@x.test/a?key=SECRET\nnow' },
+    '💻 Bash Get https://[secret]@x.test/a now',
+  ],
+  ['Bash', { description: `${'x'.repeat(45)} ghp_${'SECRET'.repeat(6)}` }, `💻 Bash ${'x'.repeat(45)} [secret]`],
   ['WebFetch', { url: 'https://x.test/?SECRET', prompt: 'SECRET' }, '🌐 WebFetch'],
   ['Grep', { pattern: 'SECRET' }, '🔍 Grep'],
   ['Write', { file_path: '/SECRET/<b>.md', content: 'SECRET' }, '📝 Write <b>.md'],
@@ -116,6 +121,78 @@ describe('turns', () => {
       expect(texts(shuffled, 10, 60_000)).toEqual(['☑️ Done · 4 tools · 2 agents · 0:00']);
     });
     fc.assert(property, { seed: 5, numRuns: 500 });
+  });
+});
+
+describe('a card shows details only of work that its own chat asked for', () => {
+  const friend = on.prompt(on.tagged(43));
+  const typed = on.prompt('typed');
+  const inAgent = (agent_id: string, more = {}) => ({ ...bash, agent_id, ...more });
+
+  test('each chat that writes gets a card, and they end together', () => {
+    expect(texts([hello, read, friend])).toEqual(['🤔 Thinking… #1 · 0:03\n📖 Read config.ts', '🤔 Thinking… · 0:01']);
+    expect(texts([hello, read, friend, on.post(read), bash, friend, on.stop()])).toEqual([
+      '☑️ Done · 2 tools · 0:06',
+      '☑️ Done · 1 tool · 0:04',
+    ]);
+  });
+
+  test.each([
+    ['another chat writes mid-turn', [hello, friend], 2],
+    ['the terminal writes mid-turn', [hello, typed], 1],
+    ['the chat writes during the terminal’s turn', [typed, hello], 1],
+    [
+      'only a call is left of the terminal’s turn',
+      [on.post(read), on.notice('x'), on.notice('x'), on.notice('x'), hello],
+      1,
+    ],
+    [
+      'another chat’s agent reports mid-turn',
+      [friend, qa, on.launched(qa, 'a1'), on.stop(['a1']), { ...hello, ...p2 }, on.report('a1', 'p2')],
+      1,
+    ],
+    ['an unknown task reports mid-turn', [hello, on.report('a9', 'p1')], 1],
+  ])('none when %s', (_, start, open) => {
+    const { prompt_id } = start.at(-1);
+    const work = [bash, copy, on.agentStart('a2'), { ...read, tool_use_id: 'r2', agent_id: 'a2' }];
+    const all = [...start, ...work.map((each) => ({ ...each, prompt_id }))];
+    for (const payloads of [
+      all,
+      ...(prompt_id === 'p1' && start.length === 2 ? [all.map((each) => ({ ...each, prompt_id: undefined }))] : []),
+    ]) {
+      const shown = texts(payloads).filter((each) => each.includes('👤'));
+      expect(shown.map((each) => each.replace(/^.*\n/, ''))).toEqual(Array(open).fill('📖 Read\n👤 Agent · 0:03'));
+    }
+  });
+
+  test('the chat’s own second message, agent and shell command take nothing away', () => {
+    const shellReport = on.prompt('<task-notification>\n<task-id>x</task-id>\n<tool-use-id>b</tool-use-id>');
+    expect(text(hello, hello, qa, on.launched(qa, 'a1'), on.report('a1', 'p1'), bash, shellReport, read)).toContain(
+      'config.ts',
+    );
+  });
+
+  test('an agent keeps them on its own card, also after another chat has written', () => {
+    expect(texts([hello, qa, friend, on.launched(qa, 'a1'), inAgent('a1')])).toEqual([
+      '🤔 Thinking… #2 · 0:05\n💻 Bash Run tests\n🤖 BG: QA Agent',
+      '🤔 Thinking… · 0:03',
+    ]);
+  });
+
+  test('none of an agent that the terminal started, nor of that agent’s agents', () => {
+    const later = { ...hello, ...p2 };
+    expect(text(typed, qa, on.launched(qa, 'a1'), on.stop(['a1']), later, inAgent('a1', p2))).toBe(
+      '🤔 Thinking… · 0:02',
+    );
+    const nested = [{ ...copy, ...p2, agent_id: 'a1' }, on.agentStart('a2', p2), inAgent('a2', p2)];
+    expect(text(later, ...nested)).not.toMatch(/Copy|Explore|Run tests/);
+  });
+
+  test('a queued message that runs later resumes only its own card', () => {
+    expect(texts([hello, friend, on.stop(), { ...read, ...p2 }])).toEqual([
+      '☑️ Done · 0:02',
+      '🤔 Thinking… #1 · 0:03\n📖 Read',
+    ]);
   });
 });
 

@@ -1,5 +1,8 @@
+import { chownSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test as plainTest } from 'vitest';
 import { loadSettings } from '../../src/config/settings.ts';
+import { addEvent, spoolDir } from '../../src/progress/spool.ts';
 import { closeAbandonedCards } from '../../src/progress/sweep.ts';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { runCli } from '../support/cli.ts';
@@ -63,6 +66,53 @@ test('obeys 429, outlives a lost answer, and takes "not modified" as shown', asy
   await session.isTidy();
   expect(api.calls.map(({ outcome }) => outcome)).toEqual([429, 200, 'reset', 400]);
   expect(gaps(api)[0]).toBeGreaterThanOrEqual(2000);
+});
+
+test('a send that may have arrived is repeated once, and no more', async (session) => {
+  session.api.fail({ with: 504, method: 'sendMessage', afterEffect: true });
+  await session.hook(hello);
+  await waitFor(() => session.api.sent.length === 2);
+  await session.hook(on.stop());
+  await session.isTidy();
+  expect(session.api.sent).toHaveLength(2);
+});
+
+test('a message that comes long into the terminal’s turn sees none of its details', async (session) => {
+  const dir = spoolDir(session.stateDir);
+  for (const at of [Date.now() - 600_000, Date.now() - 300_000]) {
+    addEvent(dir, 'one', { kind: 'tool-start', callId: `${at}`, tool: 'Bash', at, turn: 'p1' });
+    addEvent(dir, 'ended', { kind: 'stop', outcome: { kind: 'done' }, at });
+  }
+  await sweep(session);
+  expect(session.files()).toHaveLength(1);
+  await session.hook(hello, read);
+  await session.shows('📖 Read');
+  expect(session.api.sent[0].versions.join()).not.toContain('config.ts');
+});
+
+test('a typo in the configuration costs no card', async (session) => {
+  const { WATCHDOG_STATE_DIR, ...env } = session.env;
+  session.write('.config/mcp-watchdog/config.toml', `state_dir = "${WATCHDOG_STATE_DIR}"\nremind_evry = "2h"\n`);
+  await runCli(['hook'], { env, stdin: JSON.stringify(hello) });
+  expect(await session.shows('Thinking')).toBe(true);
+});
+
+plainTest.runIf(process.geteuid() === 0)('root leaves nothing in a user’s folders', async ({ onTestFinished }) => {
+  const session = await startSession();
+  onTestFinished(session.close);
+  const { home, stateDir, env, api } = session;
+  chownSync(home, 1234, 1234);
+  await session.hook(hello);
+  const mcp = await runCli(['mcp'], { env: { ...env, TELEGRAM_BOT_TOKEN: api.addBot().token } });
+  expect([mcp.stderr, existsSync(stateDir)]).toEqual([expect.stringContaining('belongs to another user'), false]);
+
+  const name = `one.${Date.now()}.1.v1.private`;
+  const origin = { chatId: `${OWNER_ID}`, botId: `${session.bot.id}`, channelDir: env.TELEGRAM_STATE_DIR };
+  mkdirSync(spoolDir(stateDir), { recursive: true });
+  session.write(join('state/progress', name), JSON.stringify({ kind: 'prompt', origin, at: Date.now() }));
+  chownSync(spoolDir(stateDir), 1234, 1234);
+  await sweep(session);
+  expect([readdirSync(spoolDir(stateDir)), api.calls]).toEqual([[name], []]);
 });
 
 test('a deleted card stays deleted', async (session) => {

@@ -2,17 +2,17 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Settings } from '../config/settings.ts';
 import { MINUTE, SECOND } from '../system/duration.ts';
-import { attempt, parseJson, readText, writeAtomically } from '../system/files.ts';
+import { attempt, attemptJson, writeAtomically } from '../system/files.ts';
 import { overdueBy } from '../watchdog/store/last-tick.ts';
 import { answeredAt } from './answered.ts';
 import { type Card, cardsOf, endAt } from './card.ts';
+import { type ClaudeStatus, interruptionOf, isWorking, observeClaude, waitingOf } from './claude-status.ts';
 import { deliver, editGap } from './deliver.ts';
-import type { Event } from './event.ts';
+import type { CardEvent } from './event.ts';
 import { cardText, withTickWarning } from './lexicon.ts';
-import { interruptionOf, isWorking, observeClaude, type Presence, waitingOf } from './presence.ts';
-import { addEvent, dropUnclaimed, listSpool, readEvent, removeFiles, type SpoolFile, spoolDir } from './spool.ts';
+import { addEvent, dropUnusedEvents, listSpool, readEvent, removeFiles, type SpoolFile, spoolDir } from './spool.ts';
 
-/** A little under 15 s, so that the clock on the card is never older than that. */
+/** A little under 15 s, so that the time on the card is never older than that. */
 const REFRESH = 14.5 * SECOND;
 
 const Shown = z.object({
@@ -20,6 +20,8 @@ const Shown = z.object({
   text: z.optional(z.string()),
   at: z.number(),
   isClosed: z.optional(z.boolean()),
+  /** An earlier send got no clear answer, and may have left a card in the chat. */
+  mayExist: z.optional(z.boolean()),
 });
 const Sent = z.object({
   version: z.literal(1),
@@ -29,15 +31,15 @@ const Sent = z.object({
 });
 
 /** One session's cards, and what Telegram shows of them. Only the holder of the session's lock may have one. */
-export class Board {
+export class SessionCards {
   cards: Card[] = [];
   lastEventAt = 0;
-  private claude: Presence = {};
+  private claude: ClaudeStatus = {};
   private failures = 0;
   private readonly dir: string;
   private readonly sentName: string;
   private readonly sent: z.infer<typeof Sent>;
-  private readonly events = new Map<string, Event>();
+  private readonly events = new Map<string, CardEvent>();
 
   constructor(
     private readonly settings: Settings,
@@ -45,18 +47,18 @@ export class Board {
   ) {
     this.dir = spoolDir(settings.state_dir);
     this.sentName = `${session}.sent.json`;
-    this.sent = parseJson(readText(join(this.dir, this.sentName)), Sent) ?? { version: 1, cards: {}, notBefore: {} };
+    this.sent = attemptJson(join(this.dir, this.sentName), Sent) ?? { version: 1, cards: {}, notBefore: {} };
   }
 
-  /** Takes in new events and looks at claude. Cards that lost their writer end unless claude is seen working. */
-  look({ isAbandoned = false } = {}): void {
+  /** Reads new events and claude's status. An abandoned card ends unless claude is seen working. */
+  refresh({ isAbandoned = false } = {}): void {
     this.readEvents();
     const origin = this.cards.at(-1)?.origin;
     this.claude = origin ? observeClaude(origin) : {};
     const open = this.cards.findLast((card) => !card.end);
     const why = open && interruptionOf(open, this.claude, this.lastEventAt, isAbandoned ? Infinity : Date.now());
     if (why) {
-      // A tick comes long after the fact, and the last sign of life is then the better guess at the end.
+      // A tick runs long after the end, so the time of the last edit is then closer to it than now is.
       const at = Math.max(this.lastEventAt + 1, isAbandoned ? this.shown(open).at : Date.now());
       this.add({ kind: 'stop', at, outcome: { kind: 'interrupted', why } });
     }
@@ -75,7 +77,7 @@ export class Board {
       const shown = this.shown(card);
       const isOver = endAt(card, now) !== undefined;
       const waiting = waitingOf(card, this.claude);
-      // The clocks are no news by themselves.
+      // A change in the stopwatches alone is sent only every REFRESH.
       const isSame = cardText(card, now, waiting, shown.at) === shown.text;
       const isTooLate = isOver && !shown.messageId && now - this.lastEventAt > MINUTE;
       if (shown.isClosed || isTooLate || (isSame && (isOver || Math.abs(now - shown.at) < REFRESH))) continue;
@@ -90,27 +92,31 @@ export class Board {
   }
 
   /** Milliseconds until every chat may be written to again. */
-  restLeft(): number {
+  msUntilNextEdit(): number {
     return Math.max(0, ...this.cards.map((card) => this.notBefore(card) - Date.now()));
   }
 
-  /** Deletes the session's files, unless claude works on: a queued message or a blocked Stop can resume a card. */
+  /** Deletes the session's files, unless claude is still working: a queued message or a blocked Stop can resume a card. */
   clear(): void {
     const end = this.cards.at(-1)?.end;
     const mayResume = end && isWorking(this.claude) && Date.now() - end.at < 5 * MINUTE;
-    const hasMovedOn = end && [...this.events.values()].some((event) => event.kind === 'prompt' && event.at > end.at);
+    const later = [...this.events].filter(([, { at }]) => end && at >= end.at);
+    const isOtherPrompt = (event: CardEvent): boolean => event.kind === 'prompt' && !event.origin;
+    const hasMovedOn = later.some(([, event]) => isOtherPrompt(event));
     if (mayResume && !hasMovedOn) return;
-    removeFiles(this.dir, [this.sentName, ...this.events.keys()]);
-    dropUnclaimed(this.dir, listSpool(this.dir));
+    // A turn with no card may be running, and the next Telegram message must find its events.
+    const kept = new Set(hasMovedOn ? later.filter(([, event]) => !('origin' in event)).map(([name]) => name) : []);
+    removeFiles(this.dir, [this.sentName, ...[...this.events.keys()].filter((name) => !kept.has(name))]);
+    dropUnusedEvents(this.dir, listSpool(this.dir));
   }
 
-  /** Whether a hook has left an event since the last look. */
+  /** Whether a hook has left an event since the last refresh. */
   hasUnread(): boolean {
     return this.unread().length > 0;
   }
 
-  /** Saved like a hook's event, so that a later writer comes to the same card. */
-  private add(event: Event): void {
+  /** Saved like a hook's event, so that a later writer computes the same card. */
+  private add(event: CardEvent): void {
     attempt(() => addEvent(this.dir, this.session, event));
     this.readEvents([event]);
   }
@@ -129,15 +135,15 @@ export class Board {
     return this.sent.notBefore[origin.chatId] ?? 0;
   }
 
-  private readEvents(unsaved: Event[] = []): void {
-    let hasNews = unsaved.length > 0;
+  private readEvents(unsaved: CardEvent[] = []): void {
+    let hasNew = unsaved.length > 0;
     for (const { name, at } of this.unread()) {
       const event = readEvent(this.dir, name);
       if (event) this.events.set(name, event);
       else if (Date.now() - at > MINUTE) removeFiles(this.dir, [name]);
-      hasNews ||= event !== undefined;
+      hasNew ||= event !== undefined;
     }
-    if (!hasNews) return;
+    if (!hasNew) return;
     const events = [...this.events.values(), ...unsaved];
     this.lastEventAt = events.reduce((last, { at }) => Math.max(last, at), 0);
     this.cards = cardsOf(events);
@@ -145,7 +151,7 @@ export class Board {
 
   private async show(card: Card, text: string, at: number, signal?: AbortSignal): Promise<boolean> {
     const { origin, key } = card;
-    const { messageId } = this.shown(card);
+    const { messageId, mayExist } = this.shown(card);
     const fullText = withTickWarning(text, overdueBy(this.settings.state_dir));
     const result = await deliver(this.settings, origin, { messageId, text: fullText }, signal);
     this.failures = result.kind === 'later' ? this.failures + 1 : 0;
@@ -153,6 +159,9 @@ export class Board {
     this.sent.notBefore[origin.chatId] = Date.now() + Math.max(editGap(origin), backoff);
     if (result.kind === 'shown') this.sent.cards[key] = { messageId: result.messageId, text, at };
     if (result.kind === 'closed') this.sent.cards[key] = { at, isClosed: true };
+    // Each repeat of such a send could leave one more card, so there is only one repeat.
+    const isUnconfirmed = result.kind === 'later' && result.mayHaveArrived && !messageId;
+    if (isUnconfirmed) this.sent.cards[key] = { at, mayExist: true, isClosed: mayExist };
     attempt(() => writeAtomically(join(this.dir, this.sentName), JSON.stringify(this.sent)));
     return result.kind !== 'later';
   }

@@ -5,26 +5,26 @@ import { type RegistryEntry, readRegistry } from '../system/registry.ts';
 import type { Card } from './card.ts';
 import type { Interruption, Origin } from './event.ts';
 
-/** What shows of claude from outside: no hook fires on kill -9, on Esc, or when an approval is given. */
-export interface Presence extends RegistryEntry {
+/** Claude's process and registry entry. They are needed because no hook fires on kill -9, on Esc, or when an approval is given. */
+export interface ClaudeStatus extends RegistryEntry {
   isGone?: boolean;
 }
 
 export type Waiting = 'approval' | 'answer';
 
-export function observeClaude({ claude, claudeDir }: Origin): Presence {
+export function observeClaude({ claude, claudeDir }: Origin): ClaudeStatus {
   if (!claude) return {};
   return attempt(() => (findAlive(claude) ? readRegistry(claudeDir, claude) : { isGone: true })) ?? {};
 }
 
-export function isWorking({ status }: Presence): boolean {
+export function isWorking({ status }: ClaudeStatus): boolean {
   return status === 'busy' || status === 'waiting';
 }
 
-/** Why an open card will get no Stop, if so. Each wait gives a late hook its chance. */
+/** Why an open card will get no Stop event, or undefined while it may. The waits allow for late hooks. */
 export function interruptionOf(
   card: Card,
-  claude: Presence,
+  claude: ClaudeStatus,
   lastEventAt: number,
   now: number,
 ): Interruption | undefined {
@@ -32,12 +32,15 @@ export function interruptionOf(
   if (isWorking(claude)) return undefined;
   if (claude.status !== 'idle' && claude.status !== 'shell') return now - lastEventAt > 2 * HOUR ? 'lost' : undefined;
   const since = claude.statusUpdatedAt ?? card.startedAt;
-  // A status from before the prompt, or one that overlooks background agents, is weak evidence.
+  // A status from before the prompt, or one that ignores background agents, may be wrong, so it must last longer.
   const wait = since < card.startedAt || card.stopped ? MINUTE : 3 * SECOND;
   return now - Math.max(since, lastEventAt) > wait ? 'idle' : undefined;
 }
 
-export function waitingOf({ ask }: Card, { status, waitingFor, statusUpdatedAt = 0 }: Presence): Waiting | undefined {
+export function waitingOf(
+  { ask }: Card,
+  { status, waitingFor, statusUpdatedAt = 0 }: ClaudeStatus,
+): Waiting | undefined {
   if (status === 'waiting') return waitingFor === 'permission prompt' ? 'approval' : 'answer';
   if (!ask || (status && statusUpdatedAt > ask.at)) return undefined;
   return ask.tool === 'AskUserQuestion' ? 'answer' : 'approval';
