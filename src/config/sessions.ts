@@ -64,11 +64,6 @@ function findFolders(settings: Settings, known: string[]): Map<string, string> {
   }
   for (const [name, { dir }] of tables) {
     if (!dir) continue;
-    if (!/^\w[\w.-]*$/.test(name)) {
-      throw new UserError(
-        `[sessions.${name}] in ${settings.configFile}: a name takes letters, digits, "_", "." and "-".`,
-      );
-    }
     const displaced = folders.get(name);
     if (displaced) folders.set(basename(displaced), displaced);
     folders.set(name, dir);

@@ -10,6 +10,24 @@ export function allPids(): number[] {
   return listFolder('/proc').map(Number).filter(Number.isInteger);
 }
 
+/** Children first, then their children. It reads /proc and starts no program. */
+export function descendantsOf(parent: Process, depth: number): Found[] {
+  const all = allPids().flatMap((pid) => attempt(() => readProcess(pid)) ?? []);
+  const below = (pids: number[], levels: number): Process[] => {
+    const children = levels > 0 ? all.filter(({ ppid }) => pids.includes(ppid)) : [];
+    return children.length > 0
+      ? [
+          ...children,
+          ...below(
+            children.map(({ pid }) => pid),
+            levels - 1,
+          ),
+        ]
+      : [];
+  };
+  return below([parent.pid], depth).map((each) => ({ ...each, argv: attempt(() => readArgv(each.pid)) ?? [] }));
+}
+
 /** Processes whose command line holds one of these words. Their facts come from /proc. */
 export async function searchProcesses(words: string[]): Promise<Found[]> {
   const { default: findProcess } = await import('find-process');

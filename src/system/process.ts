@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { unlessMissing } from './files.ts';
+import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { attempt, unlessMissing } from './files.ts';
 
 /** A pid alone names no process: the kernel reuses it. */
 export interface ProcessId {
@@ -100,4 +100,31 @@ export function socketInodes(pid: number): number[] {
 export function ancestorsOf(child: Process, depth: number): Process[] {
   const parent = depth > 0 && child.ppid > 0 ? readProcess(child.ppid) : undefined;
   return parent ? [parent, ...ancestorsOf(parent, depth - 1)] : [];
+}
+
+export function isBelow(child: Process, ancestor: ProcessId | undefined, depth: number): boolean {
+  return ancestorsOf(child, depth).some((each) => isSame(each, ancestor));
+}
+
+/** Its pid in each pid namespace from ours to its own. */
+export function namespacePids(pid: number): number[] {
+  return (
+    /^NSpid:\s+(.*)/m
+      .exec(readProcFile(pid, 'status') ?? '')?.[1]
+      ?.split(/\s+/)
+      .map(Number) ?? [pid]
+  );
+}
+
+/** Whether `path`, as that process sees it, is our `ourPath`. Undefined when either cannot be looked at. */
+export function isSameFolder(pid: number, path: string, ourPath: string): boolean | undefined {
+  return attempt(() => {
+    const [theirs, ours] = [statSync(`/proc/${pid}/root${path}`), statSync(ourPath)];
+    return theirs.dev === ours.dev && theirs.ino === ours.ino;
+  });
+}
+
+/** A container has pids or a root folder of its own, so the pids and paths that it names are not ours. */
+export function isInContainer(pid: number): boolean {
+  return namespacePids(pid).length > 1 || isSameFolder(pid, '/', '/') === false;
 }

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { type Bot, type BotApi, startBotApi } from './bot-api.ts';
 import { type CliResult, type RunningCli, runCli, startCli } from './cli.ts';
-import { killHeirsOf } from './world/processes.ts';
+import { killHeirsOf, readOrEmpty } from './world/processes.ts';
 import { Session, type SessionOptions, type StartOptions } from './world/session.ts';
 import { installStandIns } from './world/stand-ins.ts';
 
@@ -86,10 +86,19 @@ export class World {
     return (await promisify(execFile)('tmux', args, { env: this.env })).stdout;
   }
 
+  /** What the product keeps in /dev/shm about this world's sessions. A reboot would remove these. */
+  memoryFiles(): string[] {
+    const folders = readdirSync('/dev/shm').filter((name) => name.startsWith(`mcp-watchdog-${process.getuid?.()}-`));
+    return folders
+      .flatMap((folder) => readdirSync(join('/dev/shm', folder)).map((name) => join('/dev/shm', folder, name)))
+      .filter((file) => readOrEmpty(file).includes(this.root));
+  }
+
   /** Ends whatever descends from this world, however it was started, and nothing else. */
   async cleanup(): Promise<void> {
     await killHeirsOf(`STAND_IN_DIR=${this.standInDir}`);
     await this.api.close();
+    for (const file of this.memoryFiles()) rmSync(file, { force: true });
     rmSync(this.root, { recursive: true, force: true });
   }
 }

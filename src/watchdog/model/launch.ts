@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 
 const maybeText = z.optional(z.string());
-const ProcessId = z.object({ pid: z.number(), start: z.number() });
+export const ProcessId = z.object({ pid: z.number(), start: z.number() });
 
 /** The part of a launch that may be written to disk. */
 export const StoredLaunch = z.object({

@@ -1,26 +1,26 @@
-import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod/mini';
-import { channelDirOf } from '../../config/channel.ts';
+import { channelDirOf, realPath } from '../../config/channel.ts';
+import type { Settings } from '../../config/settings.ts';
 import { attempt, parseJson, readText } from '../../system/files.ts';
-import { readEnviron, readLink, readUid } from '../../system/process.ts';
+import { isBelow, isInContainer, readEnviron, readLink, readUid } from '../../system/process.ts';
 import type { Found } from '../../system/process-search.ts';
-import { type ClaudeProcess, claudeArguments } from './claude-argv.ts';
+import { type ClaudeProcess, claudeArguments, isListener } from './claude-argv.ts';
+import { isOfficialPlugin, isPollerArgv, LEVELS_TO_POLLER } from './poller.ts';
 
-/** A claude found by name, with what its environment says of it. */
+/** A claude found by name. */
 export interface Candidate extends ClaudeProcess {
   uid: number;
-  /** Undefined when its environment may not be read. */
+  /** Its channel folder. Undefined when its environment may not be read. */
   dir?: string;
-  namesDir: boolean;
+  home?: string;
+  isInContainer: boolean;
 }
 
 const DirInSettings = z.object({ env: z.object({ TELEGRAM_STATE_DIR: z.string() }) });
 
-export const realPath = (path: string): string => attempt(() => realpathSync.native(path)) ?? path;
-
 /** A settings file's `env` reaches the poller, but does not show in claude's own environment. */
-function dirInSettings(pid: number, args: string[]): string | undefined {
+function dirInSettings({ pid, args }: ClaudeProcess): string | undefined {
   const cwd = attempt(() => readLink(pid, 'cwd')) ?? '/';
   const given = args.includes('--settings') ? args[args.indexOf('--settings') + 1] : undefined;
   return [given ?? '{}', '.claude/settings.local.json', '.claude/settings.json']
@@ -29,14 +29,36 @@ function dirInSettings(pid: number, args: string[]): string | undefined {
     .find(Boolean);
 }
 
+/** Its poller's environment says for certain. With no poller, this is the folder that one would get. */
+function channelFolder(claude: ClaudeProcess, pollers: Found[]): string {
+  const ownEnv = readEnviron(claude.pid);
+  const pollerEnv = pollers
+    .filter((poller) => isBelow(poller, claude, LEVELS_TO_POLLER))
+    .map(({ pid }) => readEnviron(pid))
+    .find(isOfficialPlugin);
+  const env = pollerEnv ?? { ...ownEnv, TELEGRAM_STATE_DIR: dirInSettings(claude) ?? ownEnv.TELEGRAM_STATE_DIR };
+  return realPath(channelDirOf(env));
+}
+
+/** Whether it is a Telegram session of the user whose settings these are. */
+export function isUsersSession(
+  claude: Candidate,
+  { home }: Settings,
+  uid = process.getuid?.(),
+): claude is Candidate & { dir: string } {
+  const isUsers = claude.uid === uid && claude.home === home && !claude.isInContainer;
+  return isUsers && claude.dir !== undefined && isListener(claude);
+}
+
 export function toCandidates(found: Found[]): Candidate[] {
+  const pollers = found.filter(({ argv }) => isPollerArgv(argv));
   const claudes = found.flatMap(({ argv, ...process }) => {
     const args = claudeArguments(argv, process.comm);
     if (!args) return [];
-    const env = attempt(() => readEnviron(process.pid));
-    const TELEGRAM_STATE_DIR = dirInSettings(process.pid, args) ?? env?.TELEGRAM_STATE_DIR;
-    const dir = env && realPath(channelDirOf({ ...env, TELEGRAM_STATE_DIR }));
-    return { ...process, args, uid: readUid(process.pid), dir, namesDir: Boolean(TELEGRAM_STATE_DIR) };
+    const claude = { ...process, args };
+    const dir = attempt(() => channelFolder(claude, pollers));
+    const home = attempt(() => readEnviron(claude.pid).HOME);
+    return { ...claude, dir, home, uid: readUid(claude.pid), isInContainer: isInContainer(claude.pid) };
   });
   // A wrapper script named claude passes its arguments on to the real one.
   const byPid = new Map(claudes.map((claude) => [claude.pid, claude]));

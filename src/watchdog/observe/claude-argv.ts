@@ -28,8 +28,26 @@ export function claudeArguments(argv: string[], comm: string): string[] | undefi
   return comm === 'claude' ? rest : undefined;
 }
 
+/** The file that names claude on its command line, where that is a full path. */
+export function claudePath(argv: string[]): string | undefined {
+  return argv.slice(0, 3).find((arg) => arg.startsWith('/') && CLAUDE.test(arg));
+}
+
+/** Older CLIs overwrite their command line with a title, which leaves empty arguments. */
+export const hidesFlags = ({ args }: ClaudeProcess): boolean => args.length > 0 && args.every((arg) => arg === '');
+
+/** Such as `claude -p`, `claude mcp list` or a background worker. These start the plugin, but are no session. */
+export function isJob({ args }: ClaudeProcess): boolean {
+  const isPrinting = groupFlags(args).some(([flag]) => flag === '-p' || flag === '--print');
+  return isPrinting || /^(mcp|plugin|doctor|agents|daemon|bg-[\w-]+)$/.test(args[0] ?? '');
+}
+
+/** Started to listen to Telegram. */
+export const isListener = (claude: ClaudeProcess): boolean =>
+  telegramChannel(claude.args) !== undefined && !isJob(claude);
+
 /** Each flag with its values. A first prompt, which follows them, is left out. */
-function groupFlags(args: string[]): string[][] {
+export function groupFlags(args: string[]): string[][] {
   const groups: string[][] = [];
   let room = 0;
   for (const arg of args) {

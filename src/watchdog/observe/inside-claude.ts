@@ -1,28 +1,34 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
+import { MINUTE, SECOND } from '../../system/duration.ts';
 import { attempt, listFolder } from '../../system/files.ts';
 import { isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
 import { readRegistry } from '../../system/registry.ts';
-import { paneAddress, readPane } from '../../terminal/pane.ts';
-import { findStartUpDialog } from '../../terminal/screen.ts';
-import type { Launch } from '../model/launch.ts';
+import { isAttended, paneAddress } from '../../terminal/pane.ts';
 import type { SessionMemory } from '../model/memory.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import { showsFlags } from './claude.ts';
-import { type ClaudeProcess, flagsToRepeat, resumedConversation, serverName } from './claude-argv.ts';
+import type { Claude } from '../model/processes.ts';
+import { configDirOf } from './claude.ts';
+import { type ClaudeProcess, serverName } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
+import type { Running } from './launch.ts';
 import { failureCachedUntil, findMcpLog, readChannelState } from './mcp-log.ts';
-
-export interface Inside extends Pick<Snapshot, 'claude'> {
-  /** Absent for a claude that was never meant to be the session's. */
-  launch?: Launch;
-}
 
 /** Claude Code cuts a longer folder name here, and adds a hash. */
 const LONGEST_SLUG = 200;
+/** Even on a slow host, a claude that meets no dialog has written its registry file by then. */
+const SLOWEST_START = 20 * SECOND;
+/** A SessionEnd hook's usual limit is one minute. */
+const SLOWEST_EXIT = 1.5 * MINUTE;
+const CREDENTIALS = [
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'CLAUDE_CODE_OAUTH_TOKEN',
+  'CLAUDE_CODE_USE_BEDROCK',
+  'CLAUDE_CODE_USE_VERTEX',
+];
+
 const slug = (text: string): string => text.replace(/[^a-zA-Z0-9]/g, '-');
 
 function projectFolder(root: string, cwd: string): string {
@@ -32,14 +38,6 @@ function projectFolder(root: string, cwd: string): string {
   return join(root, cut || name);
 }
 
-const CREDENTIALS = [
-  'ANTHROPIC_API_KEY',
-  'ANTHROPIC_AUTH_TOKEN',
-  'CLAUDE_CODE_OAUTH_TOKEN',
-  'CLAUDE_CODE_USE_BEDROCK',
-  'CLAUDE_CODE_USE_VERTEX',
-];
-
 /** A 24-bit checksum tells a few keys apart, and is far too short to give one away. */
 function accountOf(configDir: string, env: NodeJS.ProcessEnv): string {
   const credentials = CREDENTIALS.flatMap((name) => (env[name] ? `${name}=${env[name]}` : [])).join();
@@ -47,23 +45,31 @@ function accountOf(configDir: string, env: NodeJS.ProcessEnv): string {
   return credentials ? `${configDir}#${checksum.toString(16)}` : configDir;
 }
 
+/** For a claude that has yet to write its registry file, which it does only after the last start-up dialog. */
+async function isBehindDialog(claude: Claude, clock: Clock): Promise<boolean> {
+  const { readScreen } = await import('../../terminal/read.ts');
+  const screen = await readScreen(claude);
+  if (screen.ok && screen.dialog) return true;
+  return clock.now - startedAt(claude, clock) > SLOWEST_START && !(screen.ok && screen.input !== undefined);
+}
+
 /** What Claude Code's own files say of this claude. None is a documented interface, so each may fail by itself. */
 export async function lookInsideClaude(
   session: Session,
-  claude: ClaudeProcess,
+  process: ClaudeProcess,
   poller: Process | undefined,
   memory: SessionMemory,
   clock: Clock,
-): Promise<Inside> {
-  const env = attempt(() => readEnviron(claude.pid)) ?? {};
-  const claudeDir = env.CLAUDE_CONFIG_DIR || session.settings.claude_config_dir;
-  const server = session.settings.server ?? serverName(claude.args);
-  const registry = readRegistry(claudeDir, claude);
+): Promise<Running> {
+  const readable = attempt(() => readEnviron(process.pid));
+  const env = readable ?? {};
+  const configDir = configDirOf(env, session);
+  const server = session.settings.server ?? serverName(process.args);
+  const registry = readRegistry(configDir, process);
   const { status, waitingFor, sessionId } = registry ?? {};
-  const cwd = registry?.cwd ?? attempt(() => readLink(claude.pid, 'cwd'));
-  const byKernel = toWall(clock, startedAt(claude, clock));
-  // The registry's time outlasts a clock step. But once the old lines are behind us, a step back must not hide new ones.
-  const startWall = Math.min(registry?.startedAt ?? byKernel, memory.conversation ? byKernel : Infinity);
+  const cwd = registry?.cwd ?? attempt(() => readLink(process.pid, 'cwd'));
+  // After the clock is set back, the kernel's time is the earlier one. After it is set forward, the registry's is.
+  const startWall = Math.min(registry?.startedAt ?? Infinity, toWall(clock, startedAt(process, clock)));
 
   if (cwd && poller) {
     memory.mcpLog ??= attempt(() => {
@@ -73,45 +79,37 @@ export async function lookInsideClaude(
       return findMcpLog(join(projectFolder(cache, cwd), `mcp-logs-${slug(server)}`), ids, startWall);
     });
   }
-  const { mcpLog } = memory;
-  const transcript =
-    cwd && sessionId && attempt(() => join(projectFolder(join(claudeDir, 'projects'), cwd), `${sessionId}.jsonl`));
-  const pane = poller || registry || isStopped(claude) ? undefined : await readPane(claude);
-
+  const { mcpLog, claude: known } = memory;
   const channel = mcpLog ? attempt(() => readChannelState(mcpLog, startWall)) : undefined;
-  const channelSkipped = channel?.state === 'skipped' ? channel.reason : undefined;
-  // There is no transcript before the first input, and --resume fails without one.
-  const resumable = transcript && existsSync(transcript) ? sessionId : undefined;
-  const launch = {
-    cwd,
-    conversation: sessionId ? resumable : resumedConversation(claude.args),
-    flags: [
-      ...(sessionId ? [] : claude.args.filter((arg) => /^(-c|--continue)$/.test(arg))),
-      ...flagsToRepeat(claude.args),
-    ],
-    server,
-    claudeConfigDir: env.CLAUDE_CONFIG_DIR,
-    pane: paneAddress(env),
-  };
+  const transcript =
+    cwd && sessionId && attempt(() => join(projectFolder(join(configDir, 'projects'), cwd), `${sessionId}.jsonl`));
+  const isBare = !registry && !poller;
+  if (known) {
+    known.exitingFrom = isBare && known.hadRegistry ? (known.exitingFrom ?? clock.now) : undefined;
+    known.hadRegistry ||= registry !== undefined;
+  }
 
-  return {
-    claude: {
-      ...claude,
-      status,
-      waitingFor,
-      statusWall: registry?.statusUpdatedAt,
-      startWall,
-      configDir: claudeDir,
-      account: accountOf(claudeDir, env),
-      channel: channel?.state,
-      transcript,
-      server,
-      mcpLog,
-      conversationId: sessionId,
-      dialog: pane && findStartUpDialog(pane.screen),
-      channelSkipped,
-      failureCachedUntil: poller ? undefined : failureCachedUntil(claudeDir, server, clock.wall),
-    },
-    launch: channelSkipped !== undefined && !showsFlags(claude) ? undefined : launch,
+  const claude: Claude = {
+    ...process,
+    status,
+    waitingFor,
+    statusWall: registry?.statusUpdatedAt,
+    startWall,
+    configDir,
+    account: accountOf(configDir, env),
+    transcript,
+    server,
+    mcpLog,
+    conversationId: sessionId,
+    isExiting: clock.now - (known?.exitingFrom ?? -Infinity) < SLOWEST_EXIT,
+    channel: channel?.state,
+    channelSkipped: channel?.state === 'skipped' ? channel.reason : undefined,
+    failureCachedUntil: poller ? undefined : failureCachedUntil(configDir, server, clock.wall),
   };
+  const pane = paneAddress(env);
+  if (isStopped(process)) claude.wasSuspendedByHand = pane && (await isAttended(pane));
+  else if (isBare && readable && !known?.hadRegistry && !known?.hadPoller) {
+    claude.dialog = (await isBehindDialog(claude, clock)) ? 'start-up' : undefined;
+  }
+  return { process, claude, env, cwd, registry };
 }

@@ -5,20 +5,22 @@ import type { Clock } from '../../system/clock.ts';
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { describeError } from '../../system/errors.ts';
 import { attempt } from '../../system/files.ts';
-import { isSame } from '../../system/process.ts';
+import { isSame, socketInodes } from '../../system/process.ts';
 import { searchProcesses } from '../../system/process-search.ts';
 import { readSockets } from '../../system/sockets.ts';
 import type { Launch } from '../model/launch.ts';
-import type { Memory } from '../model/memory.ts';
+import type { Memory, SessionMemory } from '../model/memory.ts';
 import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
 import { linkIncident, type State } from '../model/state.ts';
 import { askAboutBots, markRivals } from './bot.ts';
 import { toCandidates } from './candidates.ts';
-import { isSettled } from './claude.ts';
+import { lookInChannelFolder } from './channel-folder.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
 import { observeConversation } from './conversation.ts';
 import { readHostMemory } from './host-memory.ts';
-import { findProcesses, lookAtSession, type SessionProcesses } from './session.ts';
+import { observeLink } from './link.ts';
+import { dropSharedPollers, findProcesses, type SessionProcesses } from './processes.ts';
+import { lookAtSession } from './session.ts';
 import { findStrays } from './strays.ts';
 
 /** A little under five ticks, so that the timer's jitter does not make it six. */
@@ -38,19 +40,47 @@ export interface Scope {
   only?: string;
 }
 
+function keptAcrossBoots({ owner, copyOf, isInContainer, conversation }: SessionMemory): SessionMemory {
+  return { owner, copyOf, isInContainer, conversation };
+}
+
 function recall(state: State, sessions: Session[], clock: Clock): Memory {
   const memory = structuredClone(state.memory);
   const isNewBoot = hasRebooted(state.clock, clock);
   const entries = sessions.map(({ name }) => {
     const known = Object.hasOwn(memory.sessions, name) ? memory.sessions[name] : {};
-    return [name, isNewBoot ? { owner: known?.owner } : known];
+    return [name, isNewBoot ? keptAcrossBoots(known ?? {}) : known];
   });
   const countFrom = wasDisturbed(state.clock, clock) ? clock.now : memory.countFrom;
   return { ...memory, countFrom, sessions: Object.fromEntries(entries) };
 }
 
-function isUnchanged(trail: SessionProcesses): boolean {
-  return isSame(trail.poller, trail.memory.poller) && (!trail.session.hasClaude || isSettled(trail));
+/** A search by name starts a process, so a look does without it while bot.pid and memory account for the session. */
+function needsSearch({ session, memory, poller, remembered, holder }: SessionProcesses): boolean {
+  const isNewPoller = !isSame(poller, memory.poller);
+  if (!session.hasClaude) return isNewPoller;
+  // The poller that was replaced may have stayed behind as a stray.
+  return !remembered || (isNewPoller && poller !== undefined && (!holder || isSame(holder, remembered)));
+}
+
+/** Judges each poller's traffic, from one reading of all their sockets. */
+function observeLinks(snapshots: Snapshot[], { sessions }: Memory, clock: Clock): void {
+  const inodesOf = new Map(snapshots.map(({ poller }) => [poller, poller && attempt(() => socketInodes(poller.pid))]));
+  const sockets = readSockets([...inodesOf.values()].flatMap((inodes) => inodes ?? []));
+  for (const seen of snapshots) {
+    const { session, poller } = seen;
+    const memory = sessions[session.name];
+    if (!poller || !memory) continue;
+    const { pid, start, withoutPidFile, isOfficial } = poller;
+    const isNew = !isSame(poller, memory.poller);
+    Object.assign(memory, { poller: { pid, start, withoutPidFile }, pollerSeenAt: clock.now, graceFrom: undefined });
+    try {
+      const inodes = inodesOf.get(poller);
+      Object.assign(poller, observeLink({ session, poller, isNew, isOfficial, inodes, sockets }, memory, clock));
+    } catch (error) {
+      seen.failure = describeError(error);
+    }
+  }
 }
 
 /** Looks at everything and changes nothing. A session that cannot be examined does not stop the others. */
@@ -66,23 +96,22 @@ export async function observe(
   if (thorough) memory.thoroughAt = clock.now;
 
   const failures = new Map<string, string>();
-  const trails = sessions.flatMap((session) => {
-    try {
-      if (session.problem) throw new Error(session.problem);
-      return findProcesses(session, memory.sessions[session.name] ?? {}, clock);
-    } catch (error) {
-      failures.set(session.name, describeError(error));
-      return [];
-    }
-  });
+  const all = dropSharedPollers(
+    sessions.flatMap((session) => {
+      try {
+        if (session.problem) throw new Error(session.problem);
+        return findProcesses(session, memory.sessions[session.name] ?? {}, clock);
+      } catch (error) {
+        failures.set(session.name, describeError(error));
+        return [];
+      }
+    }),
+  );
   const isWanted = ({ name }: Session): boolean => (scope.only ?? name) === name;
-  const wanted = trails.filter(({ session }) => isWanted(session));
-  const sockets = readSockets(wanted.flatMap(({ inodes }) => inodes ?? []));
-  const mustSearch = thorough || memory.hadStrays || !wanted.every(isUnchanged);
+  const mustSearch = thorough || memory.hadStrays || all.some((each) => isWanted(each.session) && needsSearch(each));
   const scripts = new Set(sessions.map((session) => basename(session.settings.start_script)));
   const found = mustSearch ? await searchProcesses(['claude', 'telegram', 'server.ts', ...scripts]) : [];
-  const candidates = toCandidates(found);
-  const claims = new Map(trails.map(({ session, remembered, holder }) => [(remembered ?? holder)?.pid, session.name]));
+  const around = { clock, all, found, candidates: toCandidates(found) };
 
   const launches: Record<string, Launch> = {};
   const lookAt = async (session: Session): Promise<Snapshot> => {
@@ -97,29 +126,23 @@ export async function observe(
       outage: incident,
       doubted: memory.sessions[name]?.doubted,
     };
-    const trail = trails.find((each) => each.session === session);
-    if (!trail) return { ...base, failure: failures.get(name) };
+    const own = all.find((each) => each.session === session);
+    if (!own) return { ...base, failure: failures.get(name) };
     try {
-      const unclaimed = candidates.filter(({ pid }) => (claims.get(pid) ?? name) === name);
-      const seen = await lookAtSession(trail, {
-        clock,
-        sockets,
-        found,
-        candidates: unclaimed,
-        lastRestart,
-      });
+      const seen = await lookAtSession(own, { ...around, lastRestart });
       if (seen.launch) launches[name] = seen.launch;
-      return { ...base, ...seen };
+      return { ...base, ...seen, ...lookInChannelFolder(session, own.memory, clock) };
     } catch (error) {
       return { ...base, failure: describeError(error) };
     }
   };
   const snapshots = await Promise.all(sessions.filter(isWanted).map(lookAt));
+  observeLinks(snapshots, memory, clock);
   markRivals(snapshots);
 
   // A poller that is shutting down lingers for a moment, so it is its session's until that has a confirmed fault.
   const current = new Set(
-    trails.flatMap(
+    all.flatMap(
       ({ session, poller, memory: known }) =>
         (poller ?? (linkIncident(state, session.name) ? undefined : known.poller))?.pid ?? [],
     ),

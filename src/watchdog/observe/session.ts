@@ -1,123 +1,114 @@
-import type { Session } from '../../config/sessions.ts';
+import { readToken } from '../../config/channel.ts';
 import type { Clock } from '../../system/clock.ts';
 import { attempt } from '../../system/files.ts';
 import { isSame, type Process, readEnviron, socketInode, socketInodes } from '../../system/process.ts';
-import type { Found } from '../../system/process-search.ts';
-import type { SocketTable } from '../../system/sockets.ts';
-import type { Launch } from '../model/launch.ts';
-import type { SessionMemory } from '../model/memory.ts';
-import type { Poller } from '../model/processes.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import type { Subject } from '../model/state.ts';
+import { readSockets } from '../../system/sockets.ts';
+import type { Poller, ProcessFacts } from '../model/processes.ts';
 import type { Candidate } from './candidates.ts';
-import { lookInChannelFolder } from './channel-folder.ts';
-import { claudeAbove, ownClaude, rememberedClaude, showsFlags } from './claude.ts';
-import type { ClaudeProcess } from './claude-argv.ts';
+import { findClaudeAlive, findClaudes } from './claude.ts';
+import { type ClaudeProcess, hidesFlags, isListener, telegramChannel } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 import { lookInsideClaude } from './inside-claude.ts';
-import { observeLink } from './link.ts';
-import { findPoller, isOfficialPlugin, type PollerLookup } from './poller.ts';
+import { updateLaunch } from './launch.ts';
+import { explainNoClaude, rememberExit, type Surroundings } from './no-claude.ts';
+import { findPollerWithoutPidFile, isOfficialPlugin } from './poller.ts';
+import type { SessionProcesses } from './processes.ts';
 import { findStartReason } from './starting.ts';
-
-/** What bot.pid and memory lead to, before any search by name. */
-export interface SessionProcesses extends PollerLookup {
-  session: Session;
-  memory: SessionMemory;
-  remembered?: ClaudeProcess;
-  holder?: ClaudeProcess;
-  /** Undefined when the poller's files may not be read. */
-  inodes?: number[];
-}
-
-/** What was gathered once for all sessions. */
-export interface Surroundings {
-  clock: Clock;
-  sockets: SocketTable | string;
-  found: Found[];
-  candidates: Candidate[];
-  lastRestart: Subject['lastRestart'];
-}
 
 /** Files are stamped by a coarser clock than the one that process starts are worked out from. */
 const STAMP_SLACK_MS = 30;
 
-export function findProcesses(session: Session, memory: SessionMemory, clock: Clock): SessionProcesses {
-  const lookup = findPoller(session.dir, memory.poller, clock);
-  const { poller } = lookup;
-  const trail = { ...lookup, session, memory, inodes: poller && attempt(() => socketInodes(poller.pid)) };
-  if (!session.hasClaude) return trail;
-  const holder = poller && claudeAbove(poller, session.settings.claude_config_dir);
-  return { ...trail, remembered: rememberedClaude(memory), holder };
-}
-
-function describePoller(
-  poller: Process,
-  { session, memory, inodes }: SessionProcesses,
-  { clock, sockets }: Surroundings,
-): Poller {
-  const isNew = !isSame(poller, memory.poller);
-  Object.assign(memory, { poller: { pid: poller.pid, start: poller.start }, graceFrom: undefined });
-  memory.pollerSeenAt = clock.now;
-  const isOfficial = isOfficialPlugin(attempt(() => readEnviron(poller.pid)) ?? {});
-  return {
-    ...poller,
-    isOfficial,
-    ...observeLink({ session, poller, isNew, isOfficial, inodes, sockets }, memory, clock),
-  };
-}
-
 /** A poller that was reparented still shares its stdin with its claude. */
-function claudeOnStdin(poller: Process, { sockets, candidates }: Surroundings): ClaudeProcess | undefined {
-  if (candidates.length === 0 || typeof sockets === 'string') return undefined;
-  const peer = sockets.unix.get(attempt(() => socketInode(poller.pid, 0)) ?? 0)?.peer;
+function claudeOnStdin(poller: Process, candidates: Candidate[]): ClaudeProcess | undefined {
+  const stdin = candidates.length > 0 && attempt(() => socketInode(poller.pid, 0));
+  const sockets = stdin && readSockets([stdin]);
+  const peer = sockets && typeof sockets !== 'string' && sockets.unix.get(stdin)?.peer;
   return peer ? candidates.find(({ pid }) => attempt(() => socketInodes(pid))?.includes(peer)) : undefined;
 }
 
-function rememberClaude(
-  claude: ClaudeProcess,
-  { memory, writtenAt, holder, remembered }: SessionProcesses,
-  clock: Clock,
-): void {
-  const isKnown = isSame(claude, memory.claude);
-  if (!isKnown) Object.assign(memory, { conversation: undefined, mcpLog: undefined });
-  const wroteBotPid = (writtenAt ?? -Infinity) > startedAt(claude, clock) - STAMP_SLACK_MS;
-  const hadPoller = Boolean((isKnown && memory.claude?.hadPoller) || wroteBotPid);
+function rememberClaude(claude: ClaudeProcess, own: SessionProcesses, clock: Clock): void {
+  const { memory, writtenAt = -Infinity, holder, remembered } = own;
+  const known = isSame(claude, memory.claude) ? memory.claude : undefined;
+  if (!known) memory.mcpLog = undefined;
+  const isHolder = isSame(claude, holder);
   memory.claude = {
+    ...known,
     pid: claude.pid,
     start: claude.start,
-    showsFlags: showsFlags(claude),
-    hadPoller,
-    isProven: isSame(claude, holder) || isSame(claude, remembered),
+    hadPoller: Boolean(known?.hadPoller) || isHolder || writtenAt > startedAt(claude, clock) - STAMP_SLACK_MS,
+    isProven: isHolder || isSame(claude, remembered),
   };
+  Object.assign(memory, { copyOf: undefined, isInContainer: undefined });
 }
 
-/** Completes the picture of one session, and updates its memory in place. */
-export async function lookAtSession(
-  trail: SessionProcesses,
-  around: Surroundings,
-): Promise<Omit<Snapshot, 'session' | 'clock' | 'countFrom'> & { launch?: Launch }> {
-  const { session, memory, remembered, absence } = trail;
-  const { clock, candidates, found, lastRestart } = around;
-  const holder = trail.holder ?? (trail.poller && claudeOnStdin(trail.poller, around));
-  const holderIsRestart = Boolean(
-    holder &&
-      remembered &&
-      lastRestart &&
-      startedAt(remembered, clock) < lastRestart.at &&
-      startedAt(holder, clock) > lastRestart.at,
-  );
-  const claude = session.hasClaude
-    ? ownClaude(session, { memory, remembered, holder, holderIsRestart, candidates })
-    : undefined;
-  if (claude) rememberClaude(claude, { ...trail, holder }, clock);
+/** bot.pid is required only of a claude whose poller has written one. */
+function lookForPollerUnder(claude: ClaudeProcess, own: SessionProcesses, clock: Clock): void {
+  const { memory } = own;
+  if (memory.claude?.hadPoller && !memory.poller?.withoutPidFile) return;
+  const poller = findPollerWithoutPidFile(claude);
+  if (poller) {
+    Object.assign(own, { poller, holder: claude, absence: undefined });
+    rememberClaude(claude, own, clock);
+  } else if (own.absence?.why === 'no-file' && !memory.poller && telegramChannel(claude.args)?.startsWith('server:')) {
+    own.absence = { why: 'unidentified' };
+  }
+}
 
-  const poller = trail.poller && describePoller(trail.poller, trail, around);
-  if (poller && claude && holder && !isSame(claude, holder)) poller.thief = holder.pid;
-  return {
-    poller,
-    absence,
-    starting: poller ? undefined : findStartReason({ session, clock, memory, claude, found, lastRestart }),
-    ...lookInChannelFolder(session, memory, clock),
-    ...(claude && (await lookInsideClaude(session, claude, poller?.thief ? undefined : poller, memory, clock))),
-  };
+async function describeClaude(
+  process: ClaudeProcess,
+  own: SessionProcesses,
+  around: Surroundings,
+): Promise<ProcessFacts> {
+  const { session, memory, holder, launch: last } = own;
+  const poller = holder && !isSame(process, holder) ? undefined : own.poller;
+  const running = await lookInsideClaude(session, process, poller, memory, around.clock);
+  const { claude } = running;
+  // An exit can take long, and the owner's last keys are evidence only at its start.
+  if (claude.isExiting) await rememberExit(own, around);
+  else memory.exit = undefined;
+
+  const showsChannel = isListener(process);
+  claude.lacksChannelFlag = !showsChannel && !hidesFlags(process) && telegramChannel(last?.flags ?? []) !== undefined;
+  if (claude.lacksChannelFlag || (!showsChannel && claude.channel === 'skipped')) return { claude, launch: last };
+
+  const launch = { ...updateLaunch(last, running), dir: session.dir };
+  const env = poller && attempt(() => readEnviron(poller.pid));
+  // The environment of a process that is exiting reads as empty.
+  if (env?.PATH || env?.HOME) {
+    launch.token = env.TELEGRAM_BOT_TOKEN || undefined;
+    session.token = launch.token ?? attempt(() => readToken(session.dir));
+  } else if (!poller) {
+    launch.token ??= running.env.TELEGRAM_BOT_TOKEN || last?.token;
+    session.token = launch.token ?? session.token;
+  }
+  return { claude, launch };
+}
+
+/** Finds the session's claude and poller, and updates its memory in place. The poller's traffic is judged afterwards. */
+export async function lookAtSession(own: SessionProcesses, around: Surroundings): Promise<ProcessFacts> {
+  const { session, memory } = own;
+  const { clock, all, found, lastRestart } = around;
+  let facts: ProcessFacts = {};
+  if (session.hasClaude) {
+    const claimed = all.flatMap((other) => (other === own ? [] : ((other.remembered ?? other.holder)?.pid ?? [])));
+    const candidates = around.candidates.filter(({ pid, isInContainer }) => !isInContainer && !claimed.includes(pid));
+    own.holder ??= own.poller && claudeOnStdin(own.poller, candidates);
+    const clues = { ...own, candidates, rememberedDouble: findClaudeAlive(memory.double) };
+    const { own: claude, double } = findClaudes(session, clues);
+    memory.double = double && { pid: double.pid, start: double.start };
+    if (claude) rememberClaude(claude, own, clock);
+    if (claude && !own.poller) lookForPollerUnder(claude, own, clock);
+    facts = { double, ...(await (claude ? describeClaude(claude, own, around) : explainNoClaude(own, around))) };
+  }
+
+  const { claude, supervisor } = facts;
+  const { poller, holder, absence } = own;
+  if (!poller) {
+    const starting = findStartReason({ session, clock, memory, claude, supervisor, found, lastRestart });
+    return { ...facts, absence, starting };
+  }
+  const isOfficial = isOfficialPlugin(attempt(() => readEnviron(poller.pid)) ?? {});
+  const thief = claude && holder && !isSame(claude, holder) ? holder.pid : undefined;
+  const described: Poller = { ...poller, isOfficial, thief };
+  return { ...facts, poller: described };
 }

@@ -3,8 +3,7 @@ import { realPath } from '../../config/channel.ts';
 import { findAllSessions } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { searchProcesses } from '../../system/process-search.ts';
-import { toCandidates } from './candidates.ts';
-import { showsFlags } from './claude.ts';
+import { isUsersSession, toCandidates } from './candidates.ts';
 
 export interface UnwatchedSession {
   /** A name that is free and valid for `[sessions.NAME]`. */
@@ -24,13 +23,13 @@ function suggestName(dir: string, taken: Set<string>): string {
 }
 
 /** This user's running Telegram sessions whose folder is neither watched nor ignored. */
-export async function findUnwatched(settings: Settings): Promise<UnwatchedSession[]> {
+export async function findUnwatched(settings: Settings, uid?: number): Promise<UnwatchedSession[]> {
   const sessions = findAllSessions(settings);
   const dirs = new Set(sessions.map(({ dir }) => realPath(dir)));
   const names = new Set(sessions.map(({ name }) => name));
   return toCandidates(await searchProcesses(['claude', 'server.ts'])).flatMap((claude) => {
-    const { dir, pid, uid } = claude;
-    if (!dir || dirs.has(dir) || uid !== process.getuid?.() || !showsFlags(claude)) return [];
+    if (!isUsersSession(claude, settings, uid) || dirs.has(claude.dir)) return [];
+    const { dir, pid } = claude;
     const name = suggestName(dir, names);
     dirs.add(dir);
     names.add(name);

@@ -1,6 +1,16 @@
 // Looks like an interactive claude from outside. Started by the launcher in ../world/stand-ins.ts.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, openSync, readFileSync, readlinkSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { hasCachedFailure, pluginConnector } from './plugin.mjs';
 import { attempt, claudeDir, readOptions, record, statField } from './shared.mjs';
@@ -10,6 +20,7 @@ import { openTerminal } from './terminal.mjs';
 const argv = process.argv0.split('\x1f');
 writeSync(openSync('/proc/self/mem', 'r+'), argv.join('\0'), Number(statField(48)));
 delete process.env.NODE_OPTIONS;
+if (readOptions().hidesFlags) process.title = 'claude';
 // Node 24 names its main thread otherwise.
 writeFileSync('/proc/self/comm', 'claude');
 
@@ -24,7 +35,7 @@ const registry = join(claudeDir, 'sessions', `${process.pid}.json`);
 const cacheDir = process.env.XDG_CACHE_HOME ?? join(process.env.HOME, '.cache');
 const logName = `${new Date().toISOString().replace(/[:.]/g, '-')}.jsonl`;
 const mcpLog = join(cacheDir, 'claude-cli-nodejs', slug, 'mcp-logs-plugin-telegram-telegram', logName);
-const connect = pluginConnector(sessionId, mcpLog);
+const { connect, close } = pluginConnector(sessionId, mcpLog);
 let isStarted = false;
 
 function tmuxAddress() {
@@ -65,7 +76,16 @@ function refresh() {
 function exit() {
   rmSync(registry, { force: true });
   if (process.stdout.isTTY) attempt(() => writeSync(1, '\x1b[?1049l\x1b[?25h'));
-  process.exit(0);
+  const { exitDelayMs } = readOptions();
+  if (!exitDelayMs) process.exit(0);
+  close();
+  setTimeout(() => process.exit(0), exitDelayMs);
+}
+
+function quit(display) {
+  const line = { display, pastedContents: {}, timestamp: Date.now(), project: cwd, sessionId };
+  appendFileSync(join(claudeDir, 'history.jsonl'), `${JSON.stringify(line)}\n`);
+  exit();
 }
 
 if (args.includes('--version')) {
@@ -74,6 +94,8 @@ if (args.includes('--version')) {
 }
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, exit);
 process.on('SIGWINCH', refresh);
+// For a test that has no terminal to type into.
+process.on('SIGUSR2', () => quit('/exit'));
 const launch = { args, cwd, sessionId, transcript, mcpLog, registry, procStart: statField(22) };
 // A conversation has no transcript until its first input, and the real CLI cannot resume it either.
 if (resumed && !existsSync(transcript)) {
@@ -81,7 +103,7 @@ if (resumed && !existsSync(transcript)) {
   writeSync(2, `No conversation found with session ID: ${resumed}\n`);
   process.exit(1);
 }
-const redraw = openTerminal({ registry, transcript, connect, start, exit, quit: exit, isStarted: () => isStarted });
+const redraw = openTerminal({ registry, transcript, connect, start, exit, quit, isStarted: () => isStarted });
 refresh();
 record('launch', launch);
 setInterval(() => {}, 60_000);

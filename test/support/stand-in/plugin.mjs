@@ -16,7 +16,7 @@ function disconnect(wrapper) {
   wrapper?.kill();
 }
 
-/** Returns a function that starts the plugin afresh and resolves with whether it came up. */
+/** `connect` starts the plugin afresh and resolves with whether it came up. */
 export function pluginConnector(sessionId, logFile) {
   const cwd = process.cwd();
   const env = {
@@ -35,11 +35,10 @@ export function pluginConnector(sessionId, logFile) {
   }
 
   function noteSuccess() {
-    const skipped = readOptions().channelSkipped;
+    const { channelSkipped, channelUnmentioned } = readOptions();
+    const result = channelSkipped ? 'skipped: channels feature is not currently available' : 'registered';
     log({ debug: 'Successfully connected (transport: stdio) in 50ms' });
-    log({
-      debug: `Channel notifications ${skipped ? 'skipped: channels feature is not currently available' : 'registered'}`,
-    });
+    if (!channelUnmentioned) log({ debug: `Channel notifications ${result}` });
     if (readJson(FAILURE_CACHE)) writeFileSync(FAILURE_CACHE, '{}');
   }
 
@@ -48,7 +47,7 @@ export function pluginConnector(sessionId, logFile) {
     writeFileSync(FAILURE_CACHE, JSON.stringify({ [SERVER_NAME]: { timestamp: Date.now(), id: 'stand-in' } }));
   }
 
-  return async () => {
+  async function connect() {
     disconnect(current);
     log({ debug: 'Starting connection with timeout of 30000ms', event: 'dial_start' });
     // To sh, `run` is a script in the plugin's folder, which gives the wrapper bun's exact command line.
@@ -73,5 +72,7 @@ export function pluginConnector(sessionId, logFile) {
     else if (wrapper === current) noteFailure();
     record('connect', { isUp });
     return isUp;
-  };
+  }
+
+  return { connect, close: () => disconnect(current) };
 }

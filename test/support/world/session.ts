@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { type Bot, type Json, OWNER_ID } from '../bot-api.ts';
 import { waitFor } from '../wait.ts';
 import { isAlive, parentOf, readOrEmpty, signal } from './processes.ts';
-import type { StandInOptions } from './stand-ins.ts';
+import { quote, type StandInOptions } from './stand-ins.ts';
 import { appendEntry, type EntryFields, Transcript } from './transcript.ts';
 
 const CHANNEL_FLAGS = ['--channels', 'plugin:telegram@claude-plugins-official'];
@@ -25,6 +25,8 @@ export interface SessionOptions extends StandInOptions {
 export interface StartOptions {
   /** `true` makes claude the pane's own command; `shell` types it into a bash with job control. */
   tmux?: boolean | 'shell';
+  /** A `while` loop starts claude again this many seconds after each exit. With `tmux: 'shell'` it is typed there. */
+  loop?: number;
   /** All of claude's arguments, by default `--channels` for the plugin. */
   args?: string[];
   env?: Record<string, string>;
@@ -79,22 +81,38 @@ export class Session {
   }
 
   /** Starting a session that runs already gives a second claude, which takes its poller. */
-  async start({ tmux, args = CHANNEL_FLAGS, env, until = this.furthestStage() }: StartOptions = {}): Promise<Launch> {
+  async start({
+    tmux,
+    loop,
+    args = CHANNEL_FLAGS,
+    env,
+    until = this.furthestStage(),
+  }: StartOptions = {}): Promise<Launch> {
     const known = this.launches.length;
     const variables = { ...(this.name !== 'cc' && { TELEGRAM_STATE_DIR: this.dir }), ...env };
+    const once = ['env', ...Object.entries(variables).map((pair) => pair.join('=')), 'claude', ...args];
+    const inLoop = loop !== undefined && `while true; do ${once.map(quote).join(' ')}; sleep ${loop}; done`;
+    const command = inLoop ? ['bash', '-c', inLoop] : once;
     if (tmux) {
-      const command = ['env', ...Object.entries(variables).map((pair) => pair.join('=')), 'claude', ...args];
       const pane = tmux === 'shell' ? ['bash', '--norc'] : command;
       await this.host.tmux('new-session', '-d', '-s', this.name, '-x', '120', '-y', '30', '-c', this.cwd, ...pane);
-      if (tmux === 'shell') await this.sendKeys(command.join(' '), 'Enter');
+      if (tmux === 'shell') await this.sendKeys(inLoop || once.join(' '), 'Enter');
     } else {
-      const options = { cwd: this.cwd, env: { ...this.host.env, ...variables }, detached: true };
-      spawn('claude', args, { ...options, stdio: 'ignore' }).unref();
+      // As an orphan: a parent that stayed alive would look like a supervisor.
+      spawn('setsid', ['-f', ...command], { cwd: this.cwd, env: this.host.env, stdio: 'ignore' }).unref();
     }
     const launch = await waitFor(() => this.launches[known]);
     if (until !== 'claude') await waitFor(() => this.events('connect').some(({ pid }) => pid === launch.pid));
-    if (until === 'polling') await this.waitUntilPolling();
+    if (until === 'polling')
+      await (this.options.noPidFile ? waitFor(() => this.bot.isPolled) : this.waitUntilPolling());
     return launch;
+  }
+
+  /** Ends claude as `/exit` does. */
+  async quit(): Promise<void> {
+    const { pid } = this.claude;
+    process.kill(pid, 'SIGUSR2');
+    await waitFor(() => !isAlive(pid));
   }
 
   /** Resolves with the poller's pid. */

@@ -1,5 +1,5 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 /** Read by every claude and poller that starts on a session's channel folder, whoever starts it. */
@@ -22,16 +22,25 @@ export interface StandInOptions {
   noPlugin?: boolean;
   /** The MCP log says "Channel notifications skipped". */
   channelSkipped?: boolean;
+  /** The MCP log has no "Channel notifications" line. */
+  channelUnmentioned?: boolean;
   ignoresReconnect?: boolean;
+  /** The poller writes no `bot.pid`, as some drop-in replacements do not. */
+  noPidFile?: boolean;
+  /** claude overwrites its command line, as older versions do. */
+  hidesFlags?: boolean;
+  /** claude lingers this long after its registry file and poller have gone, as during a SessionEnd hook. */
+  exitDelayMs?: number;
 }
 
-const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** Writes `<dir>/bin/claude`, which needs nothing from its environment but HOME. `sources` is the stand-in folder. */
 export function installStandIns(dir: string, apiUrl: string, sources: string): void {
   const plugin = join(dir, 'plugins', 'telegram');
   mkdirSync(plugin, { recursive: true });
   mkdirSync(join(dir, 'bin'));
+  symlinkSync(resolve('dist/mcp-watchdog.cjs'), join(dir, 'bin', 'mcp-watchdog'));
   // The kernel names a process after the file that was run, link or not.
   symlinkSync(process.execPath, join(dir, 'claude'));
   symlinkSync(process.execPath, join(dir, 'bun'));

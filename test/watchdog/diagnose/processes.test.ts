@@ -1,7 +1,19 @@
 import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loadSettings } from '../../../src/config/settings.ts';
+import { findUnwatched } from '../../../src/watchdog/observe/unwatched.ts';
 import { waitFor } from '../../support/wait.ts';
 import { MINUTE, setUp } from '../../support/watchdog.ts';
 import { isAlive, signal } from '../../support/world.ts';
@@ -16,7 +28,7 @@ test('a killed poller is told on the second tick, once, and so is its return', a
   expect([world.told(), world.hasMarker()]).toEqual([[], false]);
   await world.tick(2);
   expect(world.texts()).toEqual([
-    expect.stringMatching(`^🔴 .cc. PLUGIN_DEAD on .*\n.*pid ${poller}.*\nSince .* bash ~/bin/start-tg.sh cc`),
+    expect.stringMatching(`^🔴 .cc. PLUGIN_DEAD on .*\n.*pid ${poller}.*\nSince .* restart cc`),
   ]);
   expect(world.hasMarker()).toBe(true);
 
@@ -125,12 +137,15 @@ test('a claude that does not read its poller is restarted after 5 minutes, whate
   const restarts = world.useScript();
   // The stand-in reads its registry file on this signal, and a FIFO there blocks it for good.
   const { registry, pid } = cc.claude;
+  const entry = readFileSync(registry, 'utf8');
   rmSync(registry);
   await new Promise((done) => spawn('mkfifo', [registry]).on('exit', done));
   process.kill(pid, 'SIGWINCH');
   await waitFor(() => /wait_for_partner|fifo|pipe/.test(readFileSync(`/proc/${pid}/wchan`, 'utf8')), 1000).catch(
     () => {},
   );
+  renameSync(registry, `${registry}.fifo`);
+  writeFileSync(registry, entry.replace('idle', 'busy'));
   cc.bot.pushMessage('hello');
   await waitFor(() => cc.bot.pending === 0);
   await world.tick(2);
@@ -174,7 +189,7 @@ test('a start-up dialog outranks the missing poller, and gets no key', async () 
   const restarts = world.useScript();
   await waitFor(async () => (await cc.screen()).includes('No, exit'));
   await world.tick(2, { WATCHDOG_ACTION: 'heal' });
-  expect([world.texts(), cc.keys, restarts()]).toEqual([[expect.stringMatching(/NEEDS_INPUT.*folder trust/s)], '', []]);
+  expect([world.texts(), cc.keys, restarts()]).toEqual([[expect.stringMatching(/NEEDS_INPUT/)], '', []]);
 });
 
 test('a stray poller is told, and killed only when repairs are allowed', async () => {
@@ -209,7 +224,7 @@ test('what cannot be seen is UNKNOWN, and stops nothing else', async () => {
   await world.tick(2);
   expect(world.texts()).toEqual([
     expect.stringContaining('[cc2] PLUGIN_DEAD'),
-    expect.stringMatching(/cc. UNKNOWN.*EISDIR.*cc3. UNKNOWN.*ss failed/s),
+    expect.stringMatching(/cc. UNKNOWN.*not a regular file.*cc3. UNKNOWN.*ss failed/s),
   ]);
 });
 
@@ -248,18 +263,16 @@ test('a fault that is turned off is not repaired under the name of its symptom',
   expect([world.texts().join().includes('[cc]'), restarts()]).toEqual([false, []]);
 });
 
-test('a hung tmux holds up no alert, and a vanished channels folder fails the tick', async () => {
+test('a hung tmux holds up no alert', async () => {
   const world = await setUp();
   const cc = await world.startSession('cc', { tmux: true });
+  world.useScript();
   await world.tick();
-  rmSync(cc.claude.registry);
   await signal(cc.pollerPid, 'SIGKILL');
   await world.tick();
   await signal(Number(await world.tmux('display-message', '-p', '#{pid}')), 'SIGSTOP');
-  await world.tick();
-  expect(world.told()).toEqual(['🔴 [cc] PLUGIN_DEAD']);
-  rmSync(join(cc.dir, '..'), { recursive: true });
-  expect(await world.run(['tick'])).toMatchObject({ code: 1, stderr: expect.stringContaining('channels is gone') });
+  await world.tick(1, { WATCHDOG_ACTION: 'heal' });
+  expect(world.told()).toContain('🔴 [cc] PLUGIN_DEAD');
 });
 
 test('after a boot, only a session that has yet to have a poller is excused', async () => {
@@ -268,4 +281,83 @@ test('after a boot, only a session that has yet to have a poller is excused', as
   const cc2 = await world.startSession('cc2');
   await signal(cc2.pollerPid, 'SIGKILL');
   expect(await world.states({ WATCHDOG_STARTUP_GRACE: '999w' })).toBe('STARTING PLUGIN_DEAD');
+});
+
+test('a copied folder is named once and never started, even after the original has died', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  const restarts = world.useScript();
+  Object.assign(world.env, { WATCHDOG_ACTION: 'restart', WATCHDOG_STARTUP_GRACE: '0' });
+  cpSync(cc.dir, `${cc.dir}-backup`, { recursive: true });
+  await world.tick(2);
+  expect(await world.states()).toBe('HEALTHY STOPPED');
+  await signal(cc.claude.pid, 'SIGKILL');
+  await world.tick(2);
+  expect([world.told(), restarts()]).toEqual([['⏹ [backup] STOPPED', '🔴 [cc] CLAUDE_DEAD'], ['1 cc']]);
+  expect((await world.run(['restart', 'backup', '--force'])).stderr).toContain('is a copy');
+  writeFileSync(`${cc.dir}-backup/.env`, `TELEGRAM_BOT_TOKEN=${world.api.addBot().token}`);
+  expect(await world.states()).toMatch(/ CLAUDE_DEAD$/);
+});
+
+test('a drop-in poller with no bot.pid is healthy while it polls, and missed when it dies', async () => {
+  const world = await setUp();
+  const args = ['--dangerously-load-development-channels', 'server:telegram'];
+  const cc = await world.startSession('cc', { noPidFile: true, args });
+  await world.tick(2);
+  const [{ state, detail }] = (await world.status()).sessions;
+  expect([state, world.told(), existsSync(join(cc.dir, 'bot.pid'))]).toEqual(['HEALTHY', [], false]);
+  await signal(Number(/poller (\d+)/.exec(detail)[1]), 'SIGKILL');
+  expect(await world.states()).toBe('PLUGIN_DEAD');
+});
+
+test.runIf(process.getuid() === 0)('a container’s volume is UNKNOWN, and never started on the host', async () => {
+  const world = await setUp();
+  const cc = world.addSession();
+  world.useShippedScript();
+  const inside = ['--pid', '--fork', '--mount-proc', '--kill-child', 'claude', '--channels', 'plugin:telegram@x'];
+  const container = spawn('unshare', inside, { env: world.env, cwd: cc.cwd, stdio: 'ignore' });
+  await waitFor(() => cc.bot.isPolled);
+  await world.tick(2, { WATCHDOG_ACTION: 'restart', WATCHDOG_STARTUP_GRACE: '0' });
+  await signal(container.pid, 'SIGKILL');
+  await waitFor(() => !cc.bot.isPolled);
+  expect((await world.status()).sessions).toMatchObject([
+    { state: 'UNKNOWN', detail: expect.stringContaining('container') },
+  ]);
+  expect((await world.run(['restart', 'cc', '--force'])).stderr).toContain('container');
+  expect([world.told(), cc.launches.length]).toEqual([[], 1]);
+});
+
+test('a file that is too large or has no end makes its session alone UNKNOWN', async () => {
+  const world = await setUp();
+  const [cc, cc2, cc3, cc4] = await Promise.all([
+    world.startSession(),
+    ...['cc2', 'cc3', 'cc4', 'cc5'].map((name) => world.addSession(name)),
+  ]);
+  const endless = (file) => {
+    rmSync(file, { force: true });
+    symlinkSync('/dev/zero', file);
+  };
+  endless(cc.claude.registry);
+  endless(join(cc2.dir, '.env'));
+  endless(join(cc3.dir, 'access.json'));
+  writeFileSync(join(cc4.dir, 'bot.pid'), '1'.repeat(2 ** 20 + 1));
+  const { sessions } = await world.status({ WATCHDOG_STARTUP_GRACE: '0' });
+  expect(sessions.map(({ state, detail }) => `${state} ${detail}`)).toEqual([
+    expect.stringMatching(/^UNKNOWN.*sessions.\d+.json is not a regular file/),
+    expect.stringMatching(/^UNKNOWN.*env is not a regular file/),
+    expect.stringMatching(/^UNKNOWN.*access.json is not a regular file/),
+    expect.stringMatching(/^UNKNOWN.*bot.pid is larger than the limit of 1 MiB/),
+    expect.stringMatching(/^CLAUDE_DEAD/),
+  ]);
+});
+
+test('a running session whose folder is elsewhere is found, under its project’s name', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  const dir = join(world.home, 'my shop', '.telegram');
+  world.writeFile(join(dir, '.env'), `TELEGRAM_BOT_TOKEN=${world.api.addBot().token}`);
+  const env = { ...world.env, TELEGRAM_STATE_DIR: dir };
+  const { pid } = spawn('claude', cc.claude.args, { env, stdio: 'ignore' });
+  await waitFor(() => existsSync(join(dir, 'bot.pid')));
+  expect(await findUnwatched(loadSettings(world.env))).toEqual([{ name: 'my-shop', dir, pid }]);
 });

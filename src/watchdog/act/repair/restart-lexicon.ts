@@ -1,12 +1,45 @@
+import { installCommandLine } from '../../../system/command-line.ts';
 import { formatDuration } from '../../../system/time.ts';
+
+export const IN_USE = {
+  typing: 'someone has typed in its terminal in the last minute',
+  suspended: 'Claude is suspended',
+  busy: 'Claude is at work',
+  waiting: 'Claude is waiting for someone’s answer',
+  draft: 'there is a draft on its input line',
+  failureCached: 'Claude Code has cached a failed start of the plugin',
+};
+
+const withLastLine = (lastLine: string | undefined): string => (lastLine ? `. Its last line was: ${lastLine}` : '');
 
 export const REPAIR_PROBLEMS = {
   scriptMissing: (script: string): string =>
-    `the start script ${script} is missing (mcp-watchdog install puts one there)`,
-  scriptTimedOut: (script: string, limit: number): string =>
-    `the start script ${script} timed out after ${formatDuration(limit)}`,
-  scriptFailed: (script: string, exitCode: number | undefined, output: string): string =>
-    `the start script ${script} failed${exitCode === undefined ? '' : ` with exit code ${exitCode}`}; its output is in ${output}`,
+    `the start script ${script} is missing (${installCommandLine()} puts one there)`,
+  scriptTimedOut: (script: string, limit: number, lastLine?: string): string =>
+    `the start script ${script} timed out after ${formatDuration(limit)}${withLastLine(lastLine)}`,
+  scriptFailed: (script: string, exitCode?: number, lastLine?: string): string =>
+    `the start script ${script} failed${exitCode === undefined ? '' : ` with exit code ${exitCode}`}${withLastLine(lastLine)}`,
+  unitFailed: (unit: string, lastLine = ''): string => `${unit} could not be started: ${lastLine}`,
+  claudeFails: (claude: string, lastLine = ''): string =>
+    `a new claude would not start, so the running one was left alone. ${claude} --version said: ${lastLine || 'nothing'}`,
+  copy: (original: string): string => `its folder is a copy: ${original} has the same bot`,
+  inContainer: 'its claude runs in a container, and must not be started on the host',
+  doubled: 'two claudes run for it, and one of them must be quit first',
+  notOurs: 'the watchdog ends only a claude that the shipped start script started',
+  wouldNotEnd: (pid: number): string => `claude (pid ${pid}) could not be ended`,
+};
+
+const MOST_NAMES = 8;
+
+export const REMARKS = {
+  draftSaved: (file: string): string => `What was typed in its terminal is saved in ${file}.`,
+  draftLost: 'What was typed in its terminal could not be saved.',
+  leftTo: (supervisor: string): string => `Starting it was left to ${supervisor}, which also chooses the conversation.`,
+  scriptChooses: 'Your start script was given no conversation to resume; whether it starts a new one is up to it.',
+  variablesLost(names: string[]): string {
+    const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
+    return `It runs without ${names.slice(0, MOST_NAMES).join(', ')}${more}, which it had before: variables are not kept across a reboot. If it needs them, start it yourself.`;
+  },
 };
 
 const START_YOURSELF = 'Start it yourself once, and the watchdog will remember how.';
@@ -24,7 +57,7 @@ export const START_PROBLEMS = {
   folderGone: (cwd: string) => ({ reason: `its working folder ${cwd} is gone`, advice: START_YOURSELF }),
   tokenLost: (dir: string) => ({
     reason: 'its launcher exported TELEGRAM_BOT_TOKEN, and that value was lost in the reboot',
-    advice: `Start it yourself, or put the token in ${dir}/.env.`,
+    advice: `Start it yourself. To avoid this, keep the token only in ${dir}/.env.`,
   }),
   noToken: (dir: string) => ({
     reason: `there is no bot token in ${dir}/.env`,

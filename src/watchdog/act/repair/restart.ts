@@ -1,62 +1,137 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SHIPPED_SCRIPT, scriptKind } from '../../../config/shipped-script.ts';
+import { readClock } from '../../../system/clock.ts';
 import { SECOND } from '../../../system/duration.ts';
-import { redact } from '../../../system/errors.ts';
-import { attempt, writeAtomically } from '../../../system/files.ts';
+import { isSame } from '../../../system/process.ts';
 import { failure, type Result } from '../../../system/result.ts';
-import { isAttended, readPane, tmux } from '../../../terminal/pane.ts';
-import { readInputLine, statusOnScreen } from '../../../terminal/screen.ts';
+import { run } from '../../../system/run.ts';
+import { endProcess } from '../../../system/signal.ts';
+import { showService, systemctl } from '../../../system/systemd.ts';
+import { until } from '../../../system/wait.ts';
+import { isAttended } from '../../../terminal/pane.ts';
 import type { Launch } from '../../model/launch.ts';
 import type { Claude } from '../../model/processes.ts';
 import type { Obstacle, RestartReport } from '../../model/repair.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { readLaunches } from '../../store/launches.ts';
+import { findSupervisor } from '../../observe/supervisor.ts';
+import { readLaunch } from '../../store/launches.ts';
 import type { Context } from '../context.ts';
-import { runStartScript } from './start-script.ts';
+import { findUse } from './in-use.ts';
+import { flagsForLastMode } from './permission-mode.ts';
+import { IN_USE, REMARKS, REPAIR_PROBLEMS as say } from './restart-lexicon.ts';
+import { savePane } from './save-pane.ts';
+import { findClaude, findStartProblem } from './start-check.ts';
+import { lastLineOf, runStartScript } from './start-script.ts';
+import type { Start } from './start-variables.ts';
 
 /** Kept back for telling the owner how it went. */
 const TELLING_TIME = 3 * SECOND;
 
-const launchOf = ({ launch, session }: Snapshot): Launch | undefined =>
-  launch ?? attempt(() => readLaunches(session.settings.state_dir)[session.name]);
+const launchOf = ({ launch, session }: Snapshot): Launch | undefined => launch ?? readLaunch(session);
+const impossible = (reason: string): Obstacle => ({ kind: 'impossible', reason });
+const inUse = (reason: string | false | undefined): Obstacle | undefined =>
+  reason ? { kind: 'in-use', reason } : undefined;
+
+/** The claude that a restart ends. One that merely started the plugin is not the session's to end. */
+function claudeToEnd({ claude, launch }: Snapshot): Claude | undefined {
+  return claude?.lacksChannelFlag || isSame(claude, launch?.claude) ? claude : undefined;
+}
+
+function startObstacle(seen: Snapshot): Obstacle | undefined {
+  const { session, claude, copyOf, double } = seen;
+  const kind = scriptKind(session.settings.start_script);
+  if (copyOf) return impossible(say.copy(copyOf));
+  if (kind === 'missing') return impossible(say.scriptMissing(session.settings.start_script));
+  if (kind === 'own') return undefined;
+  if (seen.isInContainer) return impossible(say.inContainer);
+  if (double) return impossible(say.doubled);
+  const problem = findStartProblem(session, launchOf(seen));
+  if (!problem) return undefined;
+  if (claude || problem.effect === 'fails') return impossible(problem.reason);
+  // With no claude to lose, a start that waits at a dialog is worth making, and the owner may force one that differs.
+  return inUse(problem.effect === 'differs' && problem.reason);
+}
 
 export async function restartObstacle(seen: Snapshot): Promise<Obstacle | undefined> {
-  const { claude, poller } = seen;
+  const { claude, poller, exit } = seen;
+  const obstacle = startObstacle(seen);
+  if (obstacle) return obstacle;
   const pane = launchOf(seen)?.pane;
-  if (pane && (await isAttended(pane)))
-    return { kind: 'in-use', reason: 'someone has typed in its terminal in the last minute' };
-  if (claude?.state === 'T') return { kind: 'in-use', reason: 'Claude is suspended' };
+  if (pane && exit?.how !== 'quit' && (await isAttended(pane))) return inUse(IN_USE.typing);
   // A frozen claude's status is whatever it was when it froze.
-  if (!claude || (poller?.link?.outputUnread && !poller.thief)) return undefined;
-  const status = claude.status ?? statusOnScreen((await readPane(claude))?.screen ?? '');
-  if (status === 'busy' || status === 'shell') return { kind: 'in-use', reason: 'Claude is at work' };
-  if (status === 'waiting' || claude.dialog)
-    return { kind: 'in-use', reason: 'Claude is waiting for someone’s answer' };
-  if (!claude.failureCachedUntil) return undefined;
-  return { kind: 'in-use', reason: 'Claude Code has cached a failed start of the plugin' };
+  const isFrozen = poller?.link?.outputUnread && !poller.thief && claude?.state !== 'T';
+  if (!claude || isFrozen) return undefined;
+  if (claude.dialog) return inUse(IN_USE.waiting);
+  return inUse((await findUse(claude)) ?? (claude.failureCachedUntil !== undefined && IN_USE.failureCached));
 }
 
-/** Returns the file when what it saved holds a draft. */
-async function savePane(stateDir: string, name: string, claude?: Claude, launch?: Launch): Promise<string | undefined> {
-  const live = claude && (await readPane(claude));
-  const pane = claude ? live : launch?.pane;
-  const history = pane && (await tmux(pane, 'capture-pane', '-p', '-J', '-S', '-2000'));
-  if (!history?.ok) return undefined;
-  const file = join(stateDir, `pane-${name}.txt`);
-  return attempt(() => {
-    writeAtomically(file, redact(history.stdout));
-    return live && readInputLine(live.screen, live.cursorColumn) !== '' ? file : undefined;
-  });
+/** The name of whatever is starting claude again, now that it has been ended. */
+async function waitForSupervisor(launch: Launch): Promise<string | undefined> {
+  if (!launch.parents?.length && !launch.unit) return undefined;
+  let name: string | undefined;
+  const isUnsupervised = async (): Promise<boolean> => {
+    const clock = readClock();
+    name = (await findSupervisor(launch, clock.now, clock)).supervisor?.name;
+    return name === undefined;
+  };
+  // A loop or a unit needs a moment to notice, and a wrapper that runs claude only once needs one to exit.
+  await sleep(launch.unit ? SECOND : 100);
+  await until(isUnsupervised, 2 * SECOND, 100);
+  return name;
 }
 
-/** Saves the pane, then runs the start script. `isNew` starts a new conversation. */
+/** Starts the user's own service that ran claude, if it has stopped. */
+async function startUnit({ unit }: Launch): Promise<Result<RestartReport> | undefined> {
+  if (!unit?.isUser) return undefined;
+  const { ActiveState: state = '', LoadState: load } = await showService(unit, ['ActiveState', 'LoadState']);
+  if (load !== 'loaded' || !['inactive', 'failed'].includes(state)) return undefined;
+  await systemctl(unit, 'reset-failed');
+  const { ok, stderr } = await systemctl(unit, 'start', '--no-block');
+  return ok ? { ok, remarks: [REMARKS.leftTo(unit.name)] } : failure(say.unitFailed(unit.name, lastLineOf(stderr)));
+}
+
+/** Ends the broken claude and lets its supervisor act. The shipped script starts one only where there is none. */
+async function restartAsLaunched(start: Start, waitMs: () => number): Promise<Result<RestartReport>> {
+  const { session, launch, claude } = start;
+  if (claude && launch) {
+    // --version starts no plugin. An update can break the installed claude long after the running one was started.
+    const executable = findClaude(session, launch) ?? 'claude';
+    const tried = await run(executable, ['--version'], {
+      env: launch.environment,
+      stdin: 'ignore',
+      timeout: 5 * SECOND,
+    });
+    if (!tried.ok && !tried.timedOut) return failure(say.claudeFails(executable, lastLineOf(tried.stderr)));
+    if (!(await endProcess(claude))) return failure(say.wouldNotEnd(claude.pid));
+    const supervisor = isSame(claude, launch.claude) && (await waitForSupervisor(launch));
+    if (supervisor) return { ok: true, remarks: [REMARKS.leftTo(supervisor)] };
+  }
+  return (launch && (await startUnit(launch))) ?? runStartScript(SHIPPED_SCRIPT, start, waitMs());
+}
+
+/** Brings the session back as it was started. `isNew` starts a new conversation. */
 export async function restart(context: Context, seen: Snapshot, isNew = false): Promise<Result<RestartReport>> {
   const { session } = seen;
-  const launch = launchOf(seen);
-  const claude = seen.launch && seen.claude;
-  const draftFile = await savePane(context.store.dir, session.name, claude, launch);
-  const start = { session, launch: launch && isNew ? { ...launch, conversation: undefined } : launch, claude };
-  const problem = await runStartScript(start, Math.max(SECOND, context.timeLeft() - TELLING_TIME));
-  if (problem) return failure(problem);
-  const remarks = draftFile ? [`What was typed in its terminal is saved in ${draftFile}`] : [];
-  return { ok: true, conversation: launch?.conversation, remarks };
+  const last = launchOf(seen);
+  const saved = await savePane(context.store.dir, seen, last);
+  const conversation = last?.transcript && !existsSync(last.transcript) ? undefined : last?.conversation;
+  const launch = last && {
+    ...last,
+    flags: flagsForLastMode(last, saved.screen),
+    conversation: isNew ? undefined : conversation,
+  };
+  const start = { session, launch, claude: claudeToEnd(seen) };
+  const waitMs = (): number => Math.max(SECOND, context.timeLeft() - TELLING_TIME);
+
+  const script = session.settings.start_script;
+  const isOwnScript = scriptKind(script) === 'own';
+  const result = await (isOwnScript ? runStartScript(script, start, waitMs()) : restartAsLaunched(start, waitMs));
+  if (!result.ok) return failure([result.reason, ...saved.remarks].join('. ').replace(/\.$/, ''));
+  const remarks = [
+    ...(result.remarks ?? []),
+    ...saved.remarks,
+    ...(isOwnScript && isNew ? [REMARKS.scriptChooses] : []),
+  ];
+  return { ...result, conversation, remarks };
 }

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readToken, realPath } from '../../../config/channel.ts';
 import type { Session } from '../../../config/sessions.ts';
+import { scriptKind } from '../../../config/shipped-script.ts';
 import { findExecutable, looksRunnable } from '../../../system/executable.ts';
 import { attempt } from '../../../system/files.ts';
 import type { Launch } from '../../model/launch.ts';
 import { telegramChannel } from '../../observe/claude-argv.ts';
 import { readLaunch } from '../../store/launches.ts';
 import { START_PROBLEMS as say } from './restart-lexicon.ts';
-import { scriptKind } from './shipped-script.ts';
 
 export interface StartProblem {
   /**
@@ -37,9 +37,8 @@ function whatFails(session: Session, launch: Launch | undefined): Omit<StartProb
   if (!looksRunnable(claude, path)) return say.claudeBroken(claude);
   if (!findExecutable('tmux', scriptPath(session))) return say.noTmux;
   if (launch?.cwd && !existsSync(launch.cwd)) return say.folderGone(launch.cwd);
-  if (launch?.variables?.includes('TELEGRAM_BOT_TOKEN') && !launch.environment && !session.token) {
-    return say.tokenLost(session.dir);
-  }
+  // The token in .env may be another bot's than the one that the launcher exported.
+  if (launch?.variables?.includes('TELEGRAM_BOT_TOKEN') && !launch.environment) return say.tokenLost(session.dir);
   const hasToken = launch?.token || launch?.environment?.TELEGRAM_BOT_TOKEN || attempt(() => readToken(session.dir));
   // A drop-in poller may keep its token anywhere.
   return hasToken || launch?.server.startsWith('plugin:') === false ? undefined : say.noToken(session.dir);

@@ -1,98 +1,121 @@
 import { spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { marksCaller, unusualClaudeDir } from '../../../config/channel.ts';
-import { GENERAL_KEYS, variableFor } from '../../../config/schema.ts';
+import { stripVTControlCharacters } from 'node:util';
+import { marksCaller } from '../../../config/channel.ts';
+import { prepareMemoryFile } from '../../../config/memory-files.ts';
+import { SECRET_KEYS, variableFor } from '../../../config/schema.ts';
 import type { Session } from '../../../config/sessions.ts';
 import { SECOND } from '../../../system/duration.ts';
-import { attempt } from '../../../system/files.ts';
-import type { ProcessId } from '../../../system/process.ts';
-import { shellQuote } from '../../../system/quote.ts';
+import { redact } from '../../../system/errors.ts';
+import { attempt, withFile, writeAtomically } from '../../../system/files.ts';
+import { log } from '../../../system/log.ts';
+import { failure, type Result } from '../../../system/result.ts';
 import { hasUserManager, ownService, runTransient } from '../../../system/systemd.ts';
 import { countdown } from '../../../system/wait.ts';
-import type { Launch } from '../../model/launch.ts';
-import { REPAIR_PROBLEMS } from './restart-lexicon.ts';
+import { clip } from '../../../telegram/text.ts';
+import type { RestartReport } from '../../model/repair.ts';
+import { REMARKS, REPAIR_PROBLEMS } from './restart-lexicon.ts';
+import { lostVariables, type Start, startVariables } from './start-variables.ts';
 
-export interface Start {
+interface ScriptRun {
   session: Session;
-  launch?: Launch;
-  /** The claude that is still running, if one is. */
-  claude?: ProcessId;
+  command: string[];
+  env: NodeJS.ProcessEnv;
+  /** The file that takes what it prints. */
+  output: string;
+  waitMs: number;
 }
 
-/** `running` when the caller's time was up first. The script goes on under its own limit. */
-type Ending = { exitCode?: number; output: string } | 'running';
+/** `ok` is also true when the caller's time was up first. The script then goes on under its own limit. */
+interface ScriptExit {
+  ok: boolean;
+  exitCode?: number;
+}
 
-const SECRETS = GENERAL_KEYS.filter((key) => /token|_url/.test(key)).map(variableFor);
+const OUTPUT_TAIL = 4096;
 
-function variables({ session: { name, dir, settings }, launch, claude }: Start): Record<string, string> {
-  const claudeDir = launch?.claudeConfigDir ?? unusualClaudeDir(settings.claude_config_dir, settings.home);
-  return {
-    PATH: settings.path ?? process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin',
-    ...(claudeDir && { CLAUDE_CONFIG_DIR: claudeDir }),
-    ...(settings.proxy && { HTTPS_PROXY: settings.proxy }),
-    ...(settings.no_proxy && { NO_PROXY: settings.no_proxy }),
-    WATCHDOG_SESSION: name,
-    WATCHDOG_CHANNEL_DIR: dir,
-    WATCHDOG_CWD: launch?.cwd ?? '',
-    WATCHDOG_CONVERSATION_ID: launch?.conversation ?? '',
-    WATCHDOG_CLAUDE_FLAGS: launch?.flags.map(shellQuote).join(' ') ?? '',
-    WATCHDOG_CLAUDE_PID: String(claude?.pid ?? ''),
-    WATCHDOG_CLAUDE_START: String(claude?.start ?? ''),
-    WATCHDOG_TMUX_SOCKET: launch?.pane?.socket ?? '',
-    WATCHDOG_TMUX_PANE: launch?.pane?.id ?? '',
+export function lastLineOf(output: string): string | undefined {
+  const line = stripVTControlCharacters(output)
+    .split(/[\r\n]/)
+    .findLast((each) => each.trim());
+  return line && clip(redact(line).trim().replace(/\.$/, ''), 300);
+}
+
+/** On a full disk the output goes to memory, since a script stops at an echo that fails. */
+function createOutputFile({ name, dir, settings }: Session): string {
+  const create = (file: string): string => {
+    writeFileSync(file, '\n', { mode: 0o600 });
+    return file;
   };
+  const onDisk = attempt(() => create(join(settings.state_dir, `start-${name}.log`)));
+  return onDisk ?? attempt(() => create(prepareMemoryFile(dir, 'log'))) ?? '/dev/null';
 }
 
-async function runAsUnit(start: Start, command: string[], waitMs: number): Promise<Ending> {
+function readTail(file: string): string {
+  const tail = Buffer.alloc(OUTPUT_TAIL);
+  const read = (fd: number): number =>
+    readSync(fd, tail, 0, tail.length, Math.max(0, fstatSync(fd).size - tail.length));
+  return tail.toString('utf8', 0, attempt(() => withFile(file, read)) ?? 0);
+}
+
+async function runAsUnit({ session, command, env, output, waitMs }: ScriptRun): Promise<ScriptExit> {
+  // A proxy or a flag may hold a secret, so the variables go through a file in memory and not through argv.
+  const variables = prepareMemoryFile(session.dir, 'env');
+  const lines = Object.entries(env).map(([name, value = '']) => `${name}="${value.replace(/["\\`$]/g, '\\$&')}"\n`);
+  writeAtomically(variables, lines.join(''));
   // KillMode=process is what lets a tmux server that the script starts live on.
-  const properties = ['Type=oneshot', 'KillMode=process', 'SyslogIdentifier=mcp-watchdog'];
-  const options = [
-    '--description=mcp-watchdog start script',
-    ...properties.map((property) => `--property=${property}`),
-    // A proxy's password stays out of argv: given a bare name, systemd-run (250 and later) takes our own value.
-    ...Object.entries(variables(start)).map(([name, value]) =>
-      name === 'HTTPS_PROXY' && value.includes('@') ? `--setenv=${name}` : `--setenv=${name}=${value}`,
-    ),
+  const properties = [
+    'Type=oneshot',
+    'KillMode=process',
+    `EnvironmentFile=${variables}`,
+    `StandardOutput=append:${output}`,
   ];
-  const unit = `mcp-watchdog-start-${start.session.name.replace(/\W/g, '_').slice(0, 64)}-${Date.now()}`;
+  const options = ['--description=mcp-watchdog start script', ...properties.map((each) => `--property=${each}`)];
+  // Sessions are restarted side by side, and two names may differ only in characters that a unit's name cannot have.
+  const unit = `mcp-watchdog-start-${session.name.replace(/\W/g, '_').slice(0, 64)}-${process.hrtime.bigint()}`;
   const { ok, timedOut } = await runTransient(unit, options, command, waitMs);
   // systemd-run answers 1 for any failure, not the script's own code.
-  return timedOut ? 'running' : { exitCode: ok ? 0 : undefined, output: 'journalctl -t mcp-watchdog' };
+  return { ok: ok || timedOut };
 }
 
 /** With no pipe to us and a session of its own, so that neither we nor what it starts wait for the other. */
-function runDetached(start: Start, [file = '', ...args]: string[], waitMs: number): Promise<Ending> {
-  const { name, settings } = start.session;
-  const output = join(settings.state_dir, `start-${name}.log`);
-  const fd = attempt(() => openSync(output, 'w', 0o600));
-  const inherited = Object.entries(process.env).filter(([key]) => !marksCaller(key) && !SECRETS.includes(key));
-  const env = { ...Object.fromEntries(inherited), ...variables(start) };
-  const child = spawn(file, args, {
-    env,
-    cwd: settings.home,
-    detached: true,
-    stdio: ['ignore', fd ?? 'ignore', fd ?? 'ignore'],
-  });
-  if (fd !== undefined) closeSync(fd);
+function runDetached({ session, command: [file = '', ...args], env, output, waitMs }: ScriptRun): Promise<ScriptExit> {
+  const fd = openSync(output, 'a');
+  const child = spawn(file, args, { env, cwd: session.settings.home, detached: true, stdio: ['ignore', fd, fd] });
+  closeSync(fd);
   return new Promise((resolve) => {
-    setTimeout(resolve, waitMs, 'running').unref();
-    child.once('error', () => resolve({ output }));
-    child.once('exit', (exitCode) => resolve({ exitCode: exitCode ?? undefined, output }));
+    setTimeout(resolve, waitMs, { ok: true }).unref();
+    child.once('error', () => resolve({ ok: false }));
+    child.once('exit', (exitCode) => resolve({ ok: exitCode === 0, exitCode: exitCode ?? undefined }));
   });
 }
 
-/** Answers with the problem, if there was one. */
-export async function runStartScript(start: Start, waitMs: number): Promise<string | undefined> {
-  const { name, settings } = start.session;
-  const { start_script: script, start_timeout: limit } = settings;
-  if (!existsSync(script)) return REPAIR_PROBLEMS.scriptMissing(script);
+function inheritedVariables(): NodeJS.ProcessEnv {
+  const secrets = SECRET_KEYS.map(variableFor);
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !marksCaller(name) && !secrets.includes(name)),
+  );
+}
+
+/** Runs `script`, which is the configured start script or the shipped one that it is a copy of. */
+export async function runStartScript(script: string, start: Start, waitMs: number): Promise<Result<RestartReport>> {
+  const { session } = start;
+  const { start_script: configured, start_timeout: limit } = session.settings;
+  const isUnit = ownService() !== undefined && hasUserManager();
+  const env = { ...(!isUnit && inheritedVariables()), ...startVariables(start) };
   // timeout(1) holds the limit even if this tick is killed, and ends the script's children with it.
-  const command = ['timeout', '-k', '2', String(limit / SECOND), 'bash', script, name];
+  const command = ['timeout', '-k', '2', String(limit / SECOND), 'bash', script, session.name];
+  const output = createOutputFile(session);
   const limitLeft = countdown(limit);
-  const ending = await (ownService() && hasUserManager() ? runAsUnit : runDetached)(start, command, waitMs);
-  if (ending === 'running' || ending.exitCode === 0) return undefined;
-  return limitLeft() <= 0
-    ? REPAIR_PROBLEMS.scriptTimedOut(script, limit)
-    : REPAIR_PROBLEMS.scriptFailed(script, ending.exitCode, ending.output);
+  const { ok, exitCode } = await (isUnit ? runAsUnit : runDetached)({ session, command, env, output, waitMs });
+
+  const printed = readTail(output);
+  if (ownService()) for (const line of printed.split('\n').filter(Boolean)) log('notice', line);
+  const lastLine = lastLineOf(printed);
+  if (!ok && limitLeft() <= 0) return failure(REPAIR_PROBLEMS.scriptTimedOut(configured, limit, lastLine));
+  if (!ok) return failure(REPAIR_PROBLEMS.scriptFailed(configured, exitCode, lastLine));
+  // What the owner's own script exports is unknown.
+  const lost = script === configured ? [] : lostVariables(start, env);
+  return { ok: true, lastLine, remarks: lost.length > 0 ? [REMARKS.variablesLost(lost)] : [] };
 }

@@ -1,6 +1,11 @@
 import { BOT_SESSION } from '../../../config/bot-session.ts';
 import type { Session } from '../../../config/sessions.ts';
+import { commandLine } from '../../../system/command-line.ts';
 import { shellQuote } from '../../../system/quote.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import type { Finding } from '../../model/verdict.ts';
+
+export type Advice = Pick<Finding, 'advice' | 'botAdvice'>;
 
 export function pathToType(path: string, { settings }: Session): string {
   return path.startsWith(`${settings.home}/`)
@@ -8,19 +13,24 @@ export function pathToType(path: string, { settings }: Session): string {
     : shellQuote(path);
 }
 
-export function restartCommand(session: Session): string {
-  const name = shellQuote(session.name);
-  return `bash ${pathToType(session.settings.start_script, session)} ${name}`;
+export const restartIt = ({ name }: Session, lead = 'To fix:'): Advice => ({
+  advice: `${lead} ${commandLine('restart', name)}`,
+  botAdvice: `${lead} /restart ${name}`,
+});
+
+export function reconnectIt({ session, claude }: Pick<Snapshot, 'session' | 'claude'>): Required<Advice> {
+  const command = `/mcp reconnect ${claude?.server ?? session.settings.server ?? 'plugin:telegram:telegram'}`;
+  return { advice: `To fix: type ${command} in the session.`, botAdvice: `To fix: /type ${session.name} ${command}` };
 }
 
-export const restartIt = (session: Session): string => `To fix: ${restartCommand(session)}`;
-export const reconnectCommand = ({ settings }: Session): string =>
-  `/mcp reconnect ${settings.server ?? 'plugin:telegram:telegram'}`;
-export const reconnectIt = (session: Session): string => `To fix: type ${reconnectCommand(session)} in the session.`;
-
-export function revivePoller(session: Session): string {
-  if (!session.hasClaude && session.name === BOT_SESSION)
-    return 'systemd restarts it. If it stays down: journalctl -t mcp-watchdog-bot';
-  if (!session.hasClaude) return 'To fix: start the program that polls for it again.';
-  return `To fix: type ${reconnectCommand(session)} in the session, or restart it: ${restartCommand(session)}`;
+export function reviveIt(seen: Pick<Snapshot, 'session' | 'claude'>): Advice {
+  const { hasClaude, name } = seen.session;
+  if (!hasClaude && name === BOT_SESSION) {
+    return { advice: 'systemd restarts it. If it stays down: journalctl -t mcp-watchdog' };
+  }
+  if (!hasClaude) return { advice: 'To fix: start the program that polls for it again.' };
+  const [reconnect, restart] = [reconnectIt(seen), restartIt(seen.session, 'Or restart it:')];
+  return { advice: `${reconnect.advice} ${restart.advice}`, botAdvice: `${reconnect.botAdvice}\n${restart.botAdvice}` };
 }
+
+export const revivePoller = (session: Session): string => reviveIt({ session }).advice;

@@ -1,0 +1,42 @@
+import type { Session } from '../../config/sessions.ts';
+import type { Clock } from '../../system/clock.ts';
+import { attempt } from '../../system/files.ts';
+import { isSame, readArgv, readEnviron } from '../../system/process.ts';
+import type { Launch } from '../model/launch.ts';
+import type { SessionMemory } from '../model/memory.ts';
+import { readLaunch } from '../store/launches.ts';
+import { claudeAbove, findClaudeAlive } from './claude.ts';
+import type { ClaudeProcess } from './claude-argv.ts';
+import { findPoller, isPollerArgv, type PollerLookup } from './poller.ts';
+
+/** What bot.pid and memory lead to, before any search by name. */
+export interface SessionProcesses extends PollerLookup {
+  session: Session;
+  memory: SessionMemory;
+  launch?: Launch;
+  remembered?: ClaudeProcess;
+  holder?: ClaudeProcess;
+}
+
+export function findProcesses(session: Session, memory: SessionMemory, clock: Clock): SessionProcesses {
+  const lookup = findPoller(session.dir, memory.poller, clock);
+  if (!session.hasClaude) return { ...lookup, session, memory };
+  const { poller, absence } = lookup;
+  const holder = poller && claudeAbove(poller, session.settings.claude_config_dir);
+  const remembered = memory.claude?.isProven && absence?.why !== 'copied' ? findClaudeAlive(memory.claude) : undefined;
+  const found = { ...lookup, session, memory, holder, remembered, launch: readLaunch(session) };
+  if (!poller || holder || isSame(poller, memory.poller)) return found;
+  // A pid that was written in a container is some other program here.
+  const isPlugin = isPollerArgv(readArgv(poller.pid)) || attempt(() => readEnviron(poller.pid).CLAUDECODE);
+  return isPlugin ? found : { ...found, poller: undefined, absence: { why: 'recycled', pid: poller.pid } };
+}
+
+/** Two folders name one poller when one is a link to the other, or a copy. It stays with the one that had it first. */
+export function dropSharedPollers(all: SessionProcesses[]): SessionProcesses[] {
+  return all.map((own) => {
+    const sharing = all.filter(({ poller }) => isSame(poller, own.poller));
+    const first = sharing.find(({ poller, memory }) => isSame(poller, memory.poller)) ?? sharing[0] ?? own;
+    const { session, memory } = own;
+    return first === own ? own : { session, memory, absence: { why: 'copied', from: first.session.dir } };
+  });
+}
