@@ -8,7 +8,7 @@ import { countdown } from '../system/wait.ts';
 import { type DialogContent, findDialog } from './dialog.ts';
 import { capturePane, type Pane } from './pane.ts';
 import { findInputBox, isAgentsView, isTranscriptView } from './prompt.ts';
-import { type Grid, toPlainText, withoutSpaces } from './rows.ts';
+import { comparable, type Grid, toPlainText } from './rows.ts';
 
 /** A running claude, with the config folder that holds its registry file. */
 export type ClaudeId = ProcessId & { configDir: string };
@@ -63,8 +63,8 @@ async function identify(claude: ClaudeId, content: DialogContent): Promise<Dialo
   // Without a time from the registry, the conversation above has grown by the next dialog. Only its letters count,
   // since spinners and timers change.
   const since = (status === 'waiting' && statusUpdatedAt) || content.above.replace(/\P{L}/gu, '');
-  const opening = [claude.pid, claude.start, since, withoutSpaces(content.question)].join();
-  const options = content.options.map(({ label, isChecked }) => [withoutSpaces(label), isChecked]);
+  const opening = [claude.pid, claude.start, since, comparable(content.question)].join();
+  const options = content.options.map(({ label, isChecked }) => [comparable(label), isChecked]);
   const id = createHash('sha256')
     .update(JSON.stringify([opening, options]))
     .digest('hex')

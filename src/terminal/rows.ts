@@ -58,12 +58,13 @@ export const indentOf = ({ text }: Row): number => text.search(/\S/);
 /** A line from the left edge. Claude Code indents all conversation text, so only its own frames start there. */
 export const isBorder = (row: Row | undefined): boolean => BORDER.test(row?.text ?? '');
 
-/** For comparing text wherever its lines were wrapped. */
-export const withoutSpaces = (text: string): string => text.replace(/\s/g, '');
+/** Text without what a terminal may change: the spaces where it wraps, and characters that have no width. */
+export const comparable = (text: string): string =>
+  text.normalize().replace(/[\s\p{Default_Ignorable_Code_Point}]/gu, '');
 
 /** Text for a narrow display: no common indent, no long rules, no wide gaps, and one empty line at most. */
 export function toPlainText(rows: Row[]): string {
-  const margin = Math.min(...rows.map(indentOf).filter((indent) => indent >= 0));
+  const margin = Math.min(...rows.filter(({ text }) => text && !ONLY_RULE.test(text)).map(indentOf));
   return rows
     .map(({ text }) => (ONLY_RULE.test(text) ? '────' : text.slice(margin)))
     .join('\n')

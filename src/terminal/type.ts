@@ -1,10 +1,11 @@
-import { SECOND } from '../system/duration.ts';
 import type { Result } from '../system/result.ts';
 import { checkPrompt, type Refusal, refusal, type Typed, withKeyboard } from './guard.ts';
 import { pasteText, pressKeys } from './keys.ts';
 import { REASONS } from './lexicon.ts';
+import type { Pane } from './pane.ts';
+import { CUT_OFF } from './prompt.ts';
 import { type ClaudeId, type Dialog, type Screen, settledScreen, waitForScreen } from './read.ts';
-import { withoutSpaces } from './rows.ts';
+import { comparable } from './rows.ts';
 
 export type { Refusal, Typed };
 
@@ -12,6 +13,8 @@ export type { Refusal, Typed };
 const LONGEST_LINE = 800;
 /** Ctrl-U deletes one row of wrapped text. No pane that shows an input box has shorter rows than this. */
 const SHORTEST_ROW = 10;
+/** Claude Code takes a long burst of keys for a paste, and ignores the control keys in it. */
+const LONGEST_BURST = 16;
 const MOST_MOVES = 30;
 
 const orRefusal = (screen: Result<Screen>): Typed => (screen.ok ? screen : refusal('impossible', screen.reason));
@@ -28,6 +31,14 @@ async function screenAfter(claude: ClaudeId, before: Screen): Promise<Typed> {
   return after.ok ? after : { ok: true, text: '', view: 'unknown', isAttended: false, pane: before.pane };
 }
 
+/** Deletes text that was just pasted, so that it is not left behind as a draft. */
+async function erase(claude: ClaudeId, pane: Pane, text: string): Promise<void> {
+  for (let rows = Math.ceil(text.length / SHORTEST_ROW); rows > 0; rows -= LONGEST_BURST) {
+    await pressKeys(pane, '-N', `${Math.min(rows, LONGEST_BURST)}`, 'C-u');
+    await settledScreen(claude);
+  }
+}
+
 /** Pastes the text, and presses Enter only once `read` finds exactly that on the screen. Otherwise takes it back. */
 async function enterText(
   claude: ClaudeId,
@@ -35,11 +46,13 @@ async function enterText(
   text: string,
   read: (screen: Screen) => string | undefined,
 ): Promise<Typed> {
-  const isShown = (screen: Screen): boolean => withoutSpaces(read(screen) ?? '') === withoutSpaces(text);
+  const isShown = (screen: Screen): boolean => {
+    const [shown, wanted] = [comparable(read(screen) ?? ''), comparable(text)];
+    return shown === wanted || (shown.startsWith(CUT_OFF) && wanted.endsWith(shown.slice(CUT_OFF.length)));
+  };
   await pasteText(pane, text);
   const shown = await expectScreen(claude, isShown, REASONS.notShown);
-  if (shown.ok) await pressKeys(pane, 'Enter');
-  else await pressKeys(pane, '-N', `${Math.ceil(text.length / SHORTEST_ROW)}`, 'C-u');
+  await (shown.ok ? pressKeys(pane, 'Enter') : erase(claude, pane, text));
   return shown;
 }
 
@@ -106,7 +119,7 @@ export async function typeLine(claude: ClaudeId, text: string): Promise<Typed> {
       const { dialog } = screen;
       const shown = await (dialog ? enterInField(claude, screen, dialog, line) : enterAtPrompt(claude, screen, line));
       if (!shown.ok) return shown;
-      await waitForScreen(claude, (now) => now.text !== shown.text, SECOND);
+      await waitForScreen(claude, (now) => now.input !== shown.input || now.dialog?.id !== shown.dialog?.id);
       return screenAfter(claude, shown);
     })
   );

@@ -76,6 +76,13 @@ test('a start-up dialog whose default is to exit is answered by label', async ()
   expect(cc.submitted).toEqual(['chose Yes, I trust this folder']);
 });
 
+test('text that does not show as typed is taken back, and never entered', async () => {
+  const { cc, claude } = await start();
+  cc.setStatus('idle', { pasteAs: '[Image #1]' });
+  expect(await typeLine(claude, '/tmp/a.png')).toMatchObject({ reason: REASONS.notShown });
+  expect([cc.keys.includes('\r'), await readScreen(claude)]).toMatchObject([false, { input: '' }]);
+});
+
 test('a synchronized neighbour gets no key, and stays synchronized', async () => {
   const { world, cc, claude } = await start();
   await world.tmux('split-window', '-d', '-t', '=cc:', 'head -n 1 > ~/neighbour');

@@ -19,7 +19,7 @@ const edit = (text, key, pasted) => {
 /**
  * Returns a function that redraws the screen from the options and the registry, both of which a test may rewrite.
  * A registry entry's `steps`, in the shape of those in dialogs.mjs, replace the usual dialog. Each answer is recorded
- * as a submitted line: "chose LABEL", "answered TEXT" or "cancelled".
+ * as a submitted line: "chose LABEL", "answered TEXT" or "cancelled". The entry's `pasteAs` is shown in place of a paste.
  */
 export function openTerminal({ registry, connect, start, exit, quit, isStarted }) {
   const view = { history: [], draft: '', selected: 0, answer: '' };
@@ -87,7 +87,8 @@ export function openTerminal({ registry, connect, start, exit, quit, isStarted }
     else if (key === LEFT && !view.draft) view.isAgentsView = true;
     else if (key === ESCAPE && view.isBusy) becomeIdle();
     else if (key === ESCAPE) isVimNormal = readJson(join(claudeDir, 'settings.json'))?.editorMode === 'vim';
-    else if (!isVimNormal || key < ' ') view.draft = edit(view.draft, key, pasted);
+    else if (!isVimNormal || key < ' ')
+      view.draft = edit(view.draft, key, pasted && (readJson(registry).pasteAs ?? pasted));
   }
 
   function press({ 0: key, groups: { pasted } }) {
