@@ -8,6 +8,13 @@ export interface Figure {
   ok: boolean;
 }
 
+export const atMost = (what: string, measured: string, value: number, most: number, unit: string): Figure => ({
+  what,
+  measured,
+  target: `at most ${most}${unit}`,
+  ok: value <= most,
+});
+
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 /** One Node run, with the processes that it waited for, in ms. */
@@ -27,13 +34,13 @@ export async function againstBareNode(
   bareScript: string,
   args: string[],
   env: NodeJS.ProcessEnv,
-  { rounds = 21, stdin, before = () => {} } = {},
+  { rounds = 21, stdin, before = () => {}, extraEnv = {} } = {},
 ) {
   const [bare, runs] = [[], []];
   for (let round = 0; round < rounds; round++) {
     bare.push(await costOf([bareScript], env, stdin));
     before();
-    runs.push(await costOf(args, env, stdin));
+    runs.push(await costOf(args, { ...env, ...extraEnv }, stdin));
   }
   const [bareCpu, cpu, wall] = [
     bare.map(({ cpu }) => cpu),

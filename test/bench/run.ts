@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 
 const PARTS = {
   tick: async () => (await import('./tick.ts')).benchTick(),
+  commands: async () => (await import('./tick.ts')).benchCommands(),
   scale: async () => (await import('./tick.ts')).benchScale(),
   monit: async () => (await import('./monit.ts')).benchMonit(),
   hook: async () => (await import('./hook.ts')).benchHook(),

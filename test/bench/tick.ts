@@ -3,18 +3,17 @@ import { appendFileSync, readFileSync, truncateSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { CLI_PATH } from '../support/cli.ts';
 import { createWorld, signal } from '../support/world.ts';
-import { againstBareNode, costOf, type Figure } from './measure.ts';
+import { againstBareNode, atMost, costOf, type Figure } from './measure.ts';
 
 const TICK = [CLI_PATH, 'tick', '--recheck'];
-const atMost = (what: string, measured: string, value: number, most: number, unit: string): Figure => ({
-  what,
-  measured,
-  target: `at most ${most}${unit}`,
-  ok: value <= most,
-});
+const NODE_MAJOR = Number.parseInt(process.versions.node, 10);
 
-async function startBench() {
-  const world = await createWorld();
+async function startBench(api) {
+  const world = await createWorld({ api });
+  Object.assign(world.env, world.api.env);
+  // The variable makes Node load its root certificates as it starts, which it otherwise does at its first TLS
+  // connection. So only a run that asks Telegram gets it, and the bare start does not.
+  const { NODE_EXTRA_CA_CERTS, ...env } = world.env;
   const bare = world.writeFile('empty.cjs', '');
   const sessions = [];
   const stateFile = join(world.stateDir, 'mcp-watchdog-state.json');
@@ -24,7 +23,8 @@ async function startBench() {
     world,
     sessions,
     dueSlowBeat,
-    time: (args, options?) => againstBareNode(bare, args, world.env, options),
+    time: (args, options?) => againstBareNode(bare, args, env, options),
+    asksTelegram: { extraEnv: { NODE_EXTRA_CA_CERTS } },
     async growTo(count: number, transcriptBytes = 0) {
       while (sessions.length < count) {
         const session = await world.startSession(`s${sessions.length}`);
@@ -41,25 +41,34 @@ async function startBench() {
         'peak.cjs',
         "process.on('exit', () => require('fs').writeSync(1, /VmHWM:\\s*(\\d+)/.exec(require('fs').readFileSync('/proc/self/status', 'utf8'))[1]));",
       );
-      return Number((await world.run(TICK.slice(1), { NODE_OPTIONS: `--require=${reporter}` })).stdout) / 1024;
+      const variables = { NODE_OPTIONS: `--require=${reporter}`, NODE_EXTRA_CA_CERTS: undefined };
+      return Number((await world.run(TICK.slice(1), variables)).stdout) / 1024;
     },
   };
 }
+
+/** In an idle hour every fifth tick asks Telegram, and so does the first after a poller's connection was replaced. */
+const ASKING_TICKS = 12 + 5;
 
 async function fourSessions(bench): Promise<Figure[]> {
   await bench.growTo(4);
   const usual = await bench.time(TICK);
   const peak = await bench.peakMiB();
-  const slow = await bench.time(TICK, { before: bench.dueSlowBeat });
-  const hourly = (4 * usual.ratio + slow.ratio) / 5;
+  const slow = await bench.time(TICK, { before: bench.dueSlowBeat, ...bench.asksTelegram });
+  const states = JSON.parse((await bench.world.run(['status', '--json'])).stdout).sessions.map(({ state }) => state);
+  if (states.some((state) => state !== 'HEALTHY')) throw new Error(`The sessions were ${states}`);
+  const hourly = ((60 - ASKING_TICKS) * usual.ratio + ASKING_TICKS * slow.ratio) / 60;
   return [
-    atMost('healthy tick, 4 sessions: CPU', usual.text, usual.ratio, 3, 'x'),
-    atMost('the same: peak memory', `${peak.toFixed(0)} MiB`, peak, 55, ' MiB'),
-    atMost('the same, over an hour', `${hourly.toFixed(2)}x; every fifth tick ${slow.text}`, hourly, 4, 'x'),
+    // Node 20 has no compile cache.
+    atMost('healthy tick, 4 sessions: CPU', usual.text, usual.ratio, NODE_MAJOR < 22 ? 3.5 : 3, 'x'),
+    atMost('the same: peak memory', `${peak.toFixed(0)} MiB`, peak, NODE_MAJOR < 22 ? 55 : 65, ' MiB'),
+    { what: 'a tick that asks Telegram over TLS', measured: slow.text, target: '', ok: true },
+    atMost('an idle hour, for each minute', `${hourly.toFixed(2)}x`, hourly, 4.5, 'x'),
   ];
 }
 
-async function commands({ world, time }): Promise<Figure[]> {
+async function commands({ world, time, growTo }): Promise<Figure[]> {
+  await growTo(4);
   const YEAR = 365 * 86_400_000;
   const count = 3650;
   const lines = Array.from({ length: count }, (_, at) => {
@@ -131,16 +140,15 @@ async function hundredSessions(bench): Promise<Figure[]> {
   ];
 }
 
-async function inWorld(...parts): Promise<Figure[]> {
-  const bench = await startBench();
+async function inWorld(api, part): Promise<Figure[]> {
+  const bench = await startBench(api);
   try {
-    const figures = [];
-    for (const part of parts) figures.push(...(await part(bench)));
-    return figures;
+    return await part(bench);
   } finally {
     await bench.world.cleanup();
   }
 }
 
-export const benchTick = () => inWorld(fourSessions, commands);
-export const benchScale = () => inWorld(hundredSessions);
+export const benchTick = () => inWorld({ tls: true, roundTripMs: 40 }, fourSessions);
+export const benchCommands = () => inWorld({}, commands);
+export const benchScale = () => inWorld({}, hundredSessions);

@@ -19,7 +19,7 @@ export interface BoxOptions {
   share?: string;
 }
 
-export interface Outcome {
+export interface ShellResult {
   code?: number;
   /** stdout and stderr. */
   output: string;
@@ -87,7 +87,7 @@ export class Box {
   }
 
   /** A shell command that may fail. */
-  async attempt(script: string, who: 'user' | 'root' = 'user'): Promise<Outcome> {
+  async attempt(script: string, who: 'user' | 'root' = 'user'): Promise<ShellResult> {
     const argv = [BOX_SCRIPT, 'run', ...(who === 'user' ? this.asUser() : []), 'bash', '-ec', script];
     const { exitCode, all } = await execa('bash', argv, {
       env: this.boxEnv,
@@ -143,13 +143,33 @@ export class Box {
     await this.systemctl('restart mcp-watchdog.timer');
   }
 
-  startSession(name = 'cc', tmux = false): Promise<void> {
+  /** Leaves the timer active but never due, so that only a wake-up starts a tick. */
+  async silenceTimer(): Promise<void> {
+    await this.dropIn('mcp-watchdog.timer', '[Timer]\nOnCalendar=\nOnCalendar=2099-01-01');
+    await this.systemctl('restart mcp-watchdog.timer');
+    await this.systemctl('daemon-reload');
+  }
+
+  /** Waits until no tick is running and no wake-up is pending. */
+  async settle(): Promise<void> {
+    const isQuiet = async () =>
+      (await this.systemctl('show -P ActiveState mcp-watchdog.service')) === 'inactive' &&
+      (await this.attempt(`[ -e ${this.stateDir}/wake ]`)).code !== 0;
+    await waitFor(isQuiet, 60_000);
+  }
+
+  /** Changes whenever the service has run. */
+  lastRun(): Promise<string> {
+    return this.systemctl('show -P ExecMainStartTimestampMonotonic mcp-watchdog.service');
+  }
+
+  startSession(name = 'cc', tmux: boolean | 'shell' = false, options = {}): Promise<void> {
     return this.inside(
-      async ({ world, sessions }, name, tmux) => {
-        sessions[name] = await world.startSession(name, { tmux });
+      async ({ world, sessions }, name, options) => {
+        sessions[name] = await world.startSession(name, options);
       },
       name,
-      tmux,
+      { tmux, ...options },
     );
   }
 

@@ -48,33 +48,6 @@ describe.each(SCOPES)('%s units', (scope) => {
     expect(await box.journal('-t mcp-watchdog -p warning')).toContain('CLAUDE_DEAD');
     expect(await box.journal('')).not.toContain('MadeUp');
   });
-
-  test('the path unit and the waker heal a poller that is ended or killed, with no timer', async () => {
-    const box = await bootWithSession({ scope, tmux: true });
-    await box.startSession('cc2', true);
-    await box.install('--action heal');
-    await box.dropIn('mcp-watchdog.timer', '[Timer]\nOnCalendar=\nOnCalendar=2099-01-01');
-    await box.systemctl('restart mcp-watchdog.timer');
-    await box.systemctl('daemon-reload');
-
-    for (const [name, how] of [
-      ['cc', 'SIGTERM'],
-      ['cc2', 'SIGKILL'],
-    ]) {
-      await box.inside(({ sessions, signal }, name, how) => signal(sessions[name].pollerPid, how), name, how);
-      await box.message(`🔴 [${name}] PLUGIN_DEAD`);
-      expect(await box.message(`✅ [${name}]`)).toContain('reconnected');
-      await waitFor(
-        async () => (await box.systemctl('show -P ActiveState mcp-watchdog.service')) === 'inactive',
-        45_000,
-      );
-    }
-    const wakers = await box.sh('systemctl --user list-units --no-legend "mcp-watchdog-wake-*"');
-    expect(await box.journal('')).not.toContain('Ignoring');
-    expect(wakers.split('\n')).toHaveLength(2);
-    await box.systemctl('stop mcp-watchdog.timer');
-    expect(await box.systemctl('show -P ActiveState mcp-watchdog.path')).toBe('inactive');
-  });
 });
 
 test('the sandbox does not blind a watchdog of root, nor keep it from its metrics', async () => {
