@@ -11,6 +11,8 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
     return state / 2147483647;
   };
   const end = Date.now() + minutes * MINUTE;
+  /** A short soak shortens the calm between events, and nothing else. */
+  const calm = (length) => sleep(Math.max(10_000, length * Math.min(1, minutes / 30) * MINUTE));
   const [faults, killedTicks] = [[], []];
   const others = { blips: 0, pauses: 0, failedSends: 0, killedTicks: 0 };
   const notices = () =>
@@ -18,18 +20,24 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
       text.split('\n\n').map((part) => ({ text: part, at, name: /\[(\S+)\]/.exec(part)?.[1] })),
     );
 
-  const answer = ({ transcript }) => transcript.answer();
+  const endTurn = (error?) => (session) => {
+    if (error) session.transcript.apiError(error);
+    else session.transcript.answer();
+    session.setStatus('idle');
+  };
+  const answer = endTurn();
   const withMessage = (session) => session.bot.pushMessage('hello');
   /** Its name, how to cause it, and for one that no repair may touch, how the owner ends it. */
   const FAULTS = [
     ['PLUGIN_DEAD', (s) => signal(s.pollerPid, 'SIGKILL')],
     ['PLUGIN_DEAD', (s) => signal(s.pollerPid, 'SIGTERM')],
     ['CLAUDE_DEAD', (s) => signal(s.claude.pid, 'SIGKILL')],
+    ['STOPPED', (s) => s.quit()],
     ['STUCK_INBOX', (s) => signal(s.pollerPid, 'SIGSTOP').then(() => withMessage(s))],
     ['MCP_STALE', (s) => api.fail({ with: 'hang', method: 'getUpdates', token: s.bot.token, times: 1 })],
     ['TOKEN_REJECTED', (s) => s.bot.revoke(), (s) => Object.assign(s.bot, { revoked: false })],
-    ['LOGIN_EXPIRED', (s) => s.transcript.apiError('login'), answer],
-    ['CONTEXT_FULL', (s) => s.transcript.apiError('contextFull'), answer],
+    ['LOGIN_EXPIRED', endTurn('login'), answer],
+    ['CONTEXT_FULL', endTurn('contextFull'), answer],
     ['NEEDS_INPUT', (s) => s.setStatus('waiting', { at: Date.now() - 5 * MINUTE }), (s) => s.setStatus('idle')],
   ];
   const forAWhile = (status, ms) => async (s) => {
@@ -38,8 +46,8 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
     s.setStatus('idle');
   };
   const BLIPS = [
-    (s) => s.sendKeys('/mcp reconnect plugin:telegram:telegram', 'Enter'),
-    forAWhile('waiting', 1.5 * MINUTE),
+    (s) => s.owner.setup !== 'unit' && s.sendKeys('/mcp reconnect plugin:telegram:telegram', 'Enter'),
+    forAWhile('waiting', 0.75 * MINUTE),
     forAWhile('busy', 2.5 * MINUTE),
     (s) => Array.from({ length: 200 }, () => withMessage(s)),
     async (s) => {
@@ -50,25 +58,37 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
   ];
 
   async function suffer(session, [expected, cause, cure], inPause: boolean) {
-    const { name } = session;
-    const fault = { name, expected, isCurable: !cure, from: Date.now(), to: Infinity };
-    const old = session.pollerPid;
+    const { name, owner } = session;
+    const isExit = expected === 'CLAUDE_DEAD' || expected === 'STOPPED';
+    // A supervisor brings claude back by itself, often before there is anything to tell.
+    const mendsItself = isExit && owner.isSupervised;
+    const staysStopped = expected === 'STOPPED' && !owner.isSupervised;
+    const fault = { name, setup: owner.setup, expected, mendsItself, isCurable: !cure && !staysStopped };
+    Object.assign(fault, { from: Date.now(), to: Infinity });
+    const [old, launches] = [session.pollerPid, session.launches.length];
     const isRepaired = () => session.pollerPid !== old && isAlive(session.pollerPid) && session.bot.isPolled;
-    const told = (sign) =>
-      waitFor(() => notices().some((n) => n.name === name && n.at > fault.from && sign.test(n.text)), 7 * MINUTE).catch(
-        () => {},
-      );
+    const within = (ms, condition) => waitFor(condition, ms).catch(() => false);
+    const told = (sign, ms = 7 * MINUTE) =>
+      within(ms, () => notices().some((n) => n.name === name && n.at > fault.from && sign.test(n.text)));
     faults.push(fault);
-    if (inPause) await run('mcp-watchdog', 'pause', name, '--for', '90s');
+    const isPaused = inPause && !mendsItself && !staysStopped;
+    if (isPaused) await run('mcp-watchdog', 'pause', name, '--for', '90s');
     await cause(session);
-    if (inPause) {
+    if (isPaused) {
       others.pauses++;
-      fault.wasTouchedInPause = await waitFor(isRepaired, 70_000).catch(() => false);
+      fault.wasTouchedInPause = await within(70_000, isRepaired);
     }
-    await told(/^(🔴|🟠|✅)/u);
-    if (cure) cure(session);
-    else fault.wasRepaired = await waitFor(isRepaired, 7 * MINUTE).catch(() => false);
-    await told(/^(✅|🟠)/u);
+    if (staysStopped) {
+      await told(/^⏹/u);
+      fault.wasStartedUnasked = await within(1.5 * MINUTE, () => session.launches.length > launches);
+      fault.isStartedByOwner = true;
+      if (!fault.wasStartedUnasked) await owner.startByHand();
+    } else {
+      if (!mendsItself) await told(/^(🔴|🟠|✅)/u);
+      if (cure) cure(session);
+      else fault.wasRepaired = await within(8 * MINUTE, isRepaired);
+      await told(/^(✅|🟠)/u, mendsItself ? 10_000 : undefined);
+    }
     fault.to = Date.now();
   }
 
@@ -79,10 +99,10 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
     answer(session);
     // The third incident is told as flapping, and a fourth rightly would not be.
     for (let incidents = 0; incidents < 3 && Date.now() < end; incidents++) {
-      await sleep((0.3 + 3 * random()) * MINUTE);
+      await calm(0.3 + 3 * random());
       others.blips++;
       await pick(BLIPS)(session);
-      await sleep((1.2 + 2 * random()) * MINUTE);
+      await calm(1.2 + 2 * random());
       const fault = pick(FAULTS.filter(([name]) => !(isLoggedOut && name === 'LOGIN_EXPIRED')));
       const isLogin = fault[0] === 'LOGIN_EXPIRED';
       isLoggedOut ||= isLogin;
