@@ -17,7 +17,7 @@ export function paint(colour: Colour, text: string): string {
   return isTerminal() && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
 }
 
-/** Written in full before it returns, so that an exit cannot cut it short. A closed pipe (`| head`) is no error. */
+/** Writes the whole line before it returns, so that an exit cannot cut it short. A closed pipe (`| head`) is ignored. */
 export function print(text: string): void {
   let rest = Buffer.from(`${text}\n`);
   while (rest.length > 0) {
@@ -34,7 +34,7 @@ export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  mcp-watchdog ${line}`).join('\n')}`;
 }
 
-/** A stack trace only for our own bugs: a user's mistake or a system error is its message. */
+/** Logs a user's mistake or a system error as its message, and a bug of ours with its stack trace. */
 export function logError(error: unknown): void {
   const isPlain = isUserError(error) || (error instanceof Error && 'syscall' in error);
   const text = isPlain ? error.message : String((error as Error | undefined)?.stack ?? error);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
 
-// Both hold only in the bundle, where every file lies in dist/.
+// These paths are right only in the bundle, where every file is in dist/.
 export const packageRoot: string = join(import.meta.dirname, '..');
 export const entryFile: string = join(import.meta.dirname, 'mcp-watchdog.cjs');

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** A function that says how many of these milliseconds are left. */
+/** Starts a countdown, and returns a function that gives the milliseconds left. */
 export function countdown(ms: number): () => number {
   const start = process.uptime();
   return () => Math.round(ms - (process.uptime() - start) * 1000);
 }
 
-/** Asks until the answer is yes or the time is up, and says which. */
+/** Polls `isDone`. Resolves with true once it is truthy, or with false when the time is up. */
 export async function until(isDone: () => unknown, ms: number, everyMs: number): Promise<boolean> {
   const timeLeft = countdown(ms);
   while (!(await isDone())) {

@@ -5,7 +5,7 @@ import { runTick } from '../run-tick.ts';
 export function define(command: Command): void {
   command
     .option('--dry-run', 'show what it would do; send, repair and save nothing')
-    .option('--recheck', 'confirm a fault by its settle time, and wait for a second look that is due within 20 s')
+    .option('--recheck', 'confirm a fault by its settle time, and look again while a look is due within 20 s')
     .addHelpText('after', examples('tick', 'tick --dry-run', 'tick --recheck'))
     .action(runTick);
 }
