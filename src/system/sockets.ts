@@ -9,40 +9,59 @@ export interface TcpSocket {
   bytesReceived: number;
   /** At most this many requests were answered. */
   answers: number;
+  /** Data segments sent, minus those received. */
+  surplusSent: number;
+  /** The shortest round trip to the other end. */
+  roundTripMs: number;
 }
 
 export interface UnixSocket {
   /** Bytes that the other end has not read. */
   unsent: number;
-  /** 0 once nobody holds the other end. */
+  /** The inode of the other end, or 0. */
   peer: number;
+  /** The other end has been closed. */
+  isAbandoned: boolean;
 }
 
+/** Established TCP sockets, and the unix sockets that the kernel gives details of. */
 export interface SocketTable {
   tcp: Map<number, TcpSocket>;
   unix: Map<number, UnixSocket>;
 }
 
+/** The arrow at the end says which directions are open. Without UNIX_DIAG it is missing, and queue and peer are always 0. */
+const UNIX_ROW = /^u_str\s+\S+\s+\d+\s+(\d+)\s.*?\s(-?\d+)\s+\S+\s+(-?\d+)\s+([<-]-[>-])/;
+
+/** Some versions of ss print an inode past 2^31 as a negative number. */
+const toInode = (text: string | undefined): number => Number(text) >>> 0;
+
 /** Reads `ss -txineH`, keeping only the wanted inodes. A socket's details follow on an indented line. */
-export function parseSockets(output: string, wanted: Set<number>): SocketTable {
+export function parseSockets(output: string, wanted: Set<number>): SocketTable | string {
   const table: SocketTable = { tcp: new Map(), unix: new Map() };
   for (const row of output.split(/\n(?=\S)/)) {
-    const unix = /^u_str\s+\S+\s+\d+\s+(\d+)\s.*?\s(-?\d+)\s+\S+\s+(-?\d+)(?:\s|$)/.exec(row);
-    // Some versions of ss print an inode past 2^31 as a negative number.
-    const inode = Number(unix?.[2] ?? /\sino:(\d+)/.exec(row)?.[1]) >>> 0;
+    const [, unsent, unixInode, peer, directions] = UNIX_ROW.exec(row) ?? [];
+    const inode = toInode(unixInode ?? /\sino:(\d+)/.exec(row)?.[1]);
     if (!wanted.has(inode)) continue;
-    if (unix) table.unix.set(inode, { unsent: Number(unix[1]), peer: Number(unix[3]) >>> 0 });
+    if (unixInode) {
+      const isAbandoned = peer === '0' && directions === '---';
+      table.unix.set(inode, { unsent: Number(unsent), peer: toInode(peer), isAbandoned });
+    }
     const unread = /^(?:tcp\s+)?ESTAB\s+(\d+)/.exec(row)?.[1];
     if (unread === undefined) continue;
+    if (!/\s(data_)?segs_(in|out):/.test(row)) return 'the kernel gives ss no details of TCP sockets (INET_DIAG)';
     // ss leaves out a field that is zero.
     const field = (name: string): number => Number(new RegExp(`\\s${name}:(\\d+)`).exec(row)?.[1] ?? 0);
+    const [sent, received] = [field('data_segs_out'), field('data_segs_in')];
     table.tcp.set(inode, {
       inode,
       unread: Number(unread),
       msSinceSend: field('lastsnd'),
       msSinceReceive: field('lastrcv'),
       bytesReceived: field('bytes_received'),
-      answers: Math.min(field('data_segs_in'), field('data_segs_out')),
+      answers: Math.min(sent, received),
+      surplusSent: sent - received,
+      roundTripMs: field('minrtt'),
     });
   }
   return table;

@@ -1,115 +1,96 @@
 import { MINUTE, SECOND } from '../../system/duration.ts';
+import { isStopped } from '../../system/process.ts';
 import type { Link } from '../model/link.ts';
-import { LONGEST_POLL } from '../model/link.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Finding, Inconclusive } from '../model/verdict.ts';
+import { conflict } from './conflict.ts';
 import * as say from './lexicon/link.ts';
+import { awaitPolling } from './link-recovery.ts';
 import type { Rules } from './rule.ts';
 
 /** A poller that got a 429 rightly waits for up to two minutes. */
 const LONGEST_BACKOFF = 125 * SECOND;
 const LONGEST_FAILING = 5 * MINUTE;
-/** Beyond its headers, a 409 is about 180 bytes. An answer that carries a message is longer. */
-const LONGEST_EMPTY_ANSWER = 210;
-/** The plugin adds short calls to both: on average, 90 bytes in a 409 loop and 150 or more in a chat. */
-const LONGEST_AVERAGE_IN_LOOP = 115;
-const FIRST_FETCH = 2 * SECOND;
-const RECENTLY = 90 * SECOND;
+/** A poller that has just started, or has just closed a connection, opens one within this time. */
+const TIME_TO_CONNECT = 5 * SECOND;
+/** For evidence that no pause of the poller explains. The second look rules out an answer that was on its way. */
+const SOON = 2 * SECOND;
 
-const unknown = (detail: string, expected?: boolean): Inconclusive => ({ state: 'UNKNOWN', detail, expected });
+type Judgement = Finding | Inconclusive | undefined;
 
-const unanswered = (seen: Snapshot, reason: string): Inconclusive =>
-  unknown(say.noAnswerFromTelegram(reason), seen.isTelegramDown);
-
-/** Silence is the poller's fault only while Telegram answers, and has for a while. */
-function unlessExcused(seen: Snapshot, finding: Finding, silentSince: number): Finding | Inconclusive {
-  const { bot, clock, countFrom, poller, session } = seen;
-  if (bot?.kind === 'unreachable') return unanswered(seen, bot.reason);
-  if (clock.now - countFrom < session.settings.poll_silence) return unknown(say.SETTLING, true);
-  if (poller?.link?.unproven) return { state: 'STARTING', detail: say.RECONNECTING };
-  const since = Math.max(silentSince, countFrom);
-  const mayBeWaiting = poller?.state !== 'T' && !poller?.link?.blocked && clock.now - since < LONGEST_BACKOFF;
-  return { ...finding, since, notBefore: mayBeWaiting ? since + LONGEST_BACKOFF : undefined };
+/** Silence is the poller's fault only while Telegram answers, and has done so for a while. */
+function blamePoller(seen: Snapshot, finding: Finding, silentSince: number): Judgement {
+  const { bot, clock, countFrom, poller, session, openFault } = seen;
+  if (bot?.kind === 'unreachable') return say.noAnswerFromTelegram(bot.reason, seen.isTelegramDown);
+  // An open incident keeps its own start, since each reconnect of a hung poller shortens the silence.
+  const since = openFault ? undefined : Math.max(silentSince, countFrom);
+  if (poller && isStopped(poller)) return { ...finding, since, settle: SOON };
+  if (clock.now - countFrom < session.settings.poll_silence) return say.SETTLING;
+  if (poller?.link?.isOverdue) return { ...finding, since, settle: SOON };
+  const backoffEnds = Math.max(silentSince, countFrom) + LONGEST_BACKOFF;
+  return { ...finding, since, notBefore: poller?.link?.blocked ? undefined : backoffEnds };
 }
 
 function lastSignOfLife({ heartbeatAt }: Snapshot, link: Link): number {
-  return Math.max(link.heardAt, heartbeatAt ?? -Infinity);
+  return Math.max(link.heardAt, link.poll?.sentAt ?? -Infinity, heartbeatAt ?? -Infinity);
 }
 
-function conflict(seen: Snapshot): Finding | Inconclusive | undefined {
-  const { poller, bot, conversation, clock, claude, openFault } = seen;
-  if (poller?.rival) return say.sharedToken(poller.rival);
-  const highRate = poller?.link?.highRate;
-  if (!highRate || !bot) return undefined;
-  const isKnown = openFault === 'POLLER_CONFLICT';
-  if (bot.kind !== 'ok') return isKnown ? unanswered(seen, bot.reason) : undefined;
-  // A lively chat makes as many requests, but its answers are longer, or they set claude to work.
-  const hidesMessages = poller.isOfficial && (claude?.status === undefined || claude.channelSkipped !== undefined);
-  if (highRate.answerBytes > bot.headerBytes + (hidesMessages ? LONGEST_AVERAGE_IN_LOOP : LONGEST_EMPTY_ANSWER))
-    return undefined;
-  const isAtWork = claude?.status === 'busy' || clock.wall - (conversation?.changedWall ?? 0) < RECENTLY;
-  return isKnown || (poller.link?.restless && !isAtWork) ? say.conflictLoop(highRate.perMinute) : undefined;
+/** It still talks to Telegram, but has had no poll accepted for minutes. */
+function isFailing({ clock, session }: Snapshot, { workedAt = Infinity }: Link): boolean {
+  return clock.now - workedAt > Math.max(LONGEST_FAILING, session.settings.poll_silence);
 }
 
-function stuckInbox(seen: Snapshot): Finding | Inconclusive | undefined {
-  const { poller, bot, queue, clock, session } = seen;
+function stuckInbox(seen: Snapshot): Judgement {
+  const { poller, bot, queue, clock, session, heartbeatAt } = seen;
   if (poller && queue && clock.now - queue.oldestAt > session.settings.queue_max_age) {
-    return unlessExcused(seen, say.queueStuck(queue.files, clock.now - queue.oldestAt, session), queue.oldestAt);
+    const finding = say.queueStuck(seen, queue.files, clock.now - queue.oldestAt);
+    return blamePoller(seen, finding, queue.oldestAt);
   }
   const link = poller?.link;
   if (!link || bot?.kind !== 'ok' || !(bot.pending > 0)) return undefined;
   const since = lastSignOfLife(seen, link);
-  const patience = Math.min(session.settings.poll_silence, link.waiting ? LONGEST_POLL : Infinity);
-  const hasFreshHeartbeat = clock.now - (seen.heartbeatAt ?? -Infinity) < LONGEST_POLL;
-  const cannotReceive = poller.state === 'T' || link.blocked || (!link.hasSockets && !hasFreshHeartbeat);
-  if (!cannotReceive && clock.now - since <= patience) return undefined;
-  return unlessExcused(seen, say.inboxStuck(bot.pending, poller.state === 'T', session), since);
+  const isDisconnected = !link.hasSockets && heartbeatAt === undefined;
+  const patience = isDisconnected ? TIME_TO_CONNECT : session.settings.poll_silence;
+  const finding = say.inboxStuck(seen, bot.pending, isStopped(poller));
+  if (isFailing(seen, link)) return blamePoller(seen, finding, link.workedAt ?? since);
+  const isStuck = isStopped(poller) || link.blocked || link.isOverdue || clock.now - since >= patience;
+  return isStuck ? blamePoller(seen, finding, since) : undefined;
 }
 
-function stale(seen: Snapshot): Finding | Inconclusive | undefined {
-  const { poller, heartbeatAt, clock, session } = seen;
+function stale(seen: Snapshot): Judgement {
+  const { poller, heartbeatAt, clock, session, countFrom } = seen;
   if (!poller) return undefined;
   const { poll_silence, mcp_stale_threshold } = session.settings;
   const { link } = poller;
-  const heartbeatAge = heartbeatAt === undefined ? undefined : clock.now - heartbeatAt;
-  const isBeating = heartbeatAge !== undefined && heartbeatAge <= Math.min(poll_silence, mcp_stale_threshold);
-  if (isBeating) return undefined;
-  if (!link) return unknown(say.cannotSeeSockets(poller.whyNoLink));
+  if (isStopped(poller)) return blamePoller(seen, say.pollerStopped(seen), link?.heardAt ?? clock.now);
+  const heartbeatAge = clock.now - (heartbeatAt ?? -Infinity);
+  if (heartbeatAge <= Math.min(poll_silence, mcp_stale_threshold)) return undefined;
+  if (!link) return say.cannotSeeSockets(poller.whyNoLink);
 
   const since = lastSignOfLife(seen, link);
-  if (link.workedAt !== undefined && clock.now - since > poll_silence) {
-    return unlessExcused(seen, say.pollerSilent(clock.now - since, poller.state === 'T', session), since);
+  const { workedAt } = link;
+  if (workedAt !== undefined && clock.now - since >= poll_silence) {
+    return blamePoller(seen, say.pollerSilent(seen, clock.now - since), since);
   }
-  if (link.workedAt !== undefined && clock.now - link.workedAt > Math.max(LONGEST_FAILING, poll_silence)) {
-    return unlessExcused(seen, say.pollsFailing(clock.now - link.workedAt, session), link.workedAt);
+  if (link.isOverdue) return { ...say.POLL_OVERDUE, recheckAt: Math.max(since, countFrom) + poll_silence };
+  if (workedAt !== undefined && isFailing(seen, link)) {
+    return blamePoller(seen, say.pollsFailing(seen, clock.now - workedAt), workedAt);
   }
   // Some patched plugins write last_sid only when a message arrives, so sockets in use outweigh it.
   const showsPolling = link.hasConnected && clock.now - link.heardAt <= poll_silence;
-  if (heartbeatAge === undefined || heartbeatAge <= mcp_stale_threshold || showsPolling) return undefined;
-  return unlessExcused(seen, say.heartbeatOld(heartbeatAge, session), clock.now - heartbeatAge);
-}
-
-/** A new poller looks the same whether its first poll will hang or not, so it has yet to end a silence. */
-function awaitProof({ openFault, poller, bot, heartbeatAt, clock }: Snapshot): Inconclusive | undefined {
-  const link = poller?.link;
-  if (!link?.hasSockets || link.hasCompletedPoll || clock.now - (heartbeatAt ?? -Infinity) < LONGEST_POLL)
-    return undefined;
-  const isDrained = bot?.kind === 'ok' && bot.pending === 0;
-  const isUnproven = openFault === 'MCP_STALE' || (openFault === 'STUCK_INBOX' && !isDrained);
-  // A poller that has only just started needs a moment to fetch what waits.
-  const recheckAt = clock.now - link.heardAt < FIRST_FETCH ? clock.now + FIRST_FETCH : undefined;
-  return isUnproven ? { state: 'STARTING', detail: say.RECONNECTING, recheckAt } : undefined;
+  if (heartbeatAt === undefined || heartbeatAge <= mcp_stale_threshold || showsPolling) return undefined;
+  return blamePoller(seen, say.heartbeatOld(seen, heartbeatAge), heartbeatAt);
 }
 
 export const LINK_RULES: Rules = {
   TOKEN_REJECTED: (seen) => {
-    const { bot, doubted, session } = seen;
-    if (bot?.kind === 'rejected') return say.tokenRejected(session);
-    // No answer is no sign that an earlier refusal is over.
-    return doubted && bot && bot.kind !== 'ok' && unanswered(seen, bot.reason);
+    const { bot, doubted, isTelegramDown } = seen;
+    if (bot?.kind === 'rejected') return { ...say.tokenRejected(seen), settle: SOON };
+    // Without an answer, nothing shows that an earlier refusal is over.
+    return doubted && bot && bot.kind !== 'ok' && say.noAnswerFromTelegram(bot.reason, isTelegramDown);
   },
   WEBHOOK_SET: ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET,
   POLLER_CONFLICT: conflict,
   STUCK_INBOX: stuckInbox,
-  MCP_STALE: (seen) => stale(seen) ?? awaitProof(seen),
+  MCP_STALE: (seen) => stale(seen) ?? awaitPolling(seen),
 };

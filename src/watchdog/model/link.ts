@@ -1,23 +1,24 @@
 import * as z from 'zod/mini';
-import { SECOND } from '../../system/duration.ts';
 import { Anchor } from './anchor.ts';
 
 const number = z.number();
 const maybeNumber = z.optional(number);
+const maybeFlag = z.optional(z.boolean());
 
+/** What one look at a poller's sockets leaves for the next. */
 const Polling = z.object({
   lookedAt: number,
-  /** By inode: bytes received and requests answered. */
-  sockets: z.record(z.string(), z.tuple([number, number])),
+  /** By inode: bytes received, requests answered, and segments sent minus segments received. */
+  sockets: z.record(z.string(), z.tuple([number, number, maybeNumber])),
   hasConnected: z.boolean(),
   heardAt: number,
-  /** When it last had a request out, or was taking in data. Absent for an unknown poller never seen polling. */
+  /** When it was last polling or downloading. Absent for a poller of unknown kind that was never seen polling. */
   workedAt: maybeNumber,
-  /** A silent poller opened a new connection, which proves nothing yet. */
-  reconnectedAt: maybeNumber,
-  /** Traffic since a rate was last taken. */
-  window: z.object({ from: number, bytes: number, answers: number }),
-  /** That rate, when it was far above an idle poller's. */
+  hadPoll: maybeFlag,
+  awaitsAnswer: maybeFlag,
+  /** The traffic since a rate was last worked out. `followsGap` says that much went uncounted just before. */
+  window: z.object({ from: number, bytes: number, answers: number, followsGap: maybeFlag }),
+  /** The latest rate, if it was far above an idle poller's. `answerBytes` is the average size of an answer. */
   highRate: z.optional(z.object({ perMinute: number, answerBytes: number })),
 });
 export type Polling = z.infer<typeof Polling>;
@@ -27,28 +28,44 @@ export const LinkMemory = z.object({
   polling: z.optional(Polling),
   heartbeat: z.optional(Anchor),
   /** Telegram last refused this bot or showed a webhook, so it is asked on every tick. */
-  doubted: z.optional(z.boolean()),
+  doubted: maybeFlag,
+  /** The first of the looks that have found the session without a poller of its own. */
+  pollerLostAt: maybeNumber,
+  /** When a question to Telegram about this bot last went unanswered. */
+  unansweredAt: maybeNumber,
 });
 
+/** A request that is out and young enough to be a long poll. */
+export interface Poll {
+  sentAt: number;
+  /** When its answer is late. */
+  dueAt: number;
+  /** False on a new connection, where a request that waits and one that was refused at once look the same. */
+  isCertain: boolean;
+}
+
+/** What a poller's sockets show. */
 export interface Link {
+  pollerStartedAt: number;
+  previousLookAt?: number;
   hasSockets: boolean;
-  /** Now or at an earlier look. */
+  /** It has sockets now, or had some at an earlier look. */
   hasConnected: boolean;
-  /** A request is out and unanswered. */
-  waiting: boolean;
-  /** The same, and the request is young enough to be a long poll. */
-  parked: boolean;
-  /** An answer lies in its socket that it does not read. */
+  poll?: Poll;
+  /** A request of any age is unanswered, so the poller is not pausing after a refusal. */
+  awaitsAnswer: boolean;
+  /** That request is older than a long poll, and nothing else has arrived for as long. */
+  isOverdue: boolean;
+  /** The poll of the previous look has ended, and a new one is out. */
+  hasCompletedPoll: boolean;
+  /** An answer lies unread in its socket. */
   blocked: boolean;
+  /** When data last arrived, a TLS handshake included. */
   heardAt: number;
   workedAt?: number;
-  /** It was silent, and its new connection has yet to complete a poll. */
-  unproven: boolean;
-  /** It has heard from Telegram since the calls that it starts with. */
-  hasCompletedPoll: boolean;
-  /** Its latest request is only seconds old. */
-  restless: boolean;
   highRate?: Polling['highRate'];
+  /** Set while its rate is being measured afresh, because a busy connection replaced the one that was being counted. */
+  measuringSince?: number;
   /** Its messages to claude lie unread. */
   outputUnread: boolean;
 }
@@ -63,10 +80,14 @@ export interface LinkFacts {
   countFrom: number;
   heartbeatAt?: number;
   queue?: { files: number; oldestAt: number };
+  /** What Telegram said during this look. Absent when there was no reason to ask. */
   bot?: BotAnswer;
   isTelegramDown?: boolean;
   doubted?: boolean;
 }
 
-/** The plugin's long poll lasts 30 s. */
-export const LONGEST_POLL = 45 * SECOND;
+export interface HostMemory {
+  availablePercent: number;
+  isLow: boolean;
+  pageBytes: number;
+}

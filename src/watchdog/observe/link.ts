@@ -1,6 +1,6 @@
 import type { Session } from '../../config/sessions.ts';
 import type { Clock } from '../../system/clock.ts';
-import { type Process, socketInode } from '../../system/process.ts';
+import { type Process, readLink, socketInode } from '../../system/process.ts';
 import type { SocketTable } from '../../system/sockets.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Poller } from '../model/processes.ts';
@@ -19,20 +19,23 @@ interface PollerSockets {
 
 /** Judges a poller's traffic from its sockets, and updates the session's memory in place. */
 export function observeLink(
-  { session, poller, isNew, isOfficial, inodes, sockets }: PollerSockets,
+  { poller, isNew, isOfficial, inodes, sockets }: PollerSockets,
   memory: SessionMemory,
   clock: Clock,
 ): Pick<Poller, 'link' | 'whyNoLink'> {
   if (isNew) memory.polling = undefined;
   if (!inodes) return { whyNoLink: `may not read /proc/${poller.pid}/fd` };
   if (typeof sockets === 'string') return { whyNoLink: sockets };
+  if (readLink(poller.pid, 'ns/net') !== readLink(process.pid, 'ns/net')) {
+    return { whyNoLink: 'it runs in another network namespace, such as a container’s' };
+  }
 
   const { memory: polling, link } = followPolling(memory.polling, {
     sockets: inodes.flatMap((inode) => sockets.tcp.get(inode) ?? []),
+    inodes,
     now: clock.now,
     pollerStartedAt: startedAt(poller, clock),
-    mustPoll: isOfficial,
-    silenceLimit: session.settings.poll_silence,
+    isOfficial,
   });
   memory.polling = polling;
   const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);

@@ -1,122 +1,124 @@
-import { MINUTE, SECOND } from '../../system/duration.ts';
+import { SECOND } from '../../system/duration.ts';
 import type { TcpSocket } from '../../system/sockets.ts';
-import type { Link, Polling } from '../model/link.ts';
-import { LONGEST_POLL } from '../model/link.ts';
+import type { Link, Poll, Polling } from '../model/link.ts';
+import { HANDSHAKE_ANSWERS, measureTraffic } from './traffic.ts';
 
 /** The kernel stamps sockets in ticks of up to 4 ms, so a request can seem older than the answer before it. */
 const STAMP_SLACK_MS = 8;
-/** Telegram holds a repeated 409 for 3 s, so two rivals take turns within twice that. */
-const LONGEST_CONFLICT_PAUSE = 7 * SECOND;
+const LONGEST_ROUND_TRIP = SECOND;
+/** The official plugin asks Telegram to hold each poll for 30 s. Telegram holds none for more than 50 s. */
+const OFFICIAL_POLL = 32 * SECOND;
+const LONGEST_POLL = 52 * SECOND;
+/** A poller starts with a few other calls, which take no longer than this. */
 const START_UP = 5 * SECOND;
-const SHORTEST_WINDOW = 30 * SECOND;
-/** A healthy poller makes 2 requests a minute, and one in a 409 loop at least 20. */
-const HIGH_RATE_PER_MINUTE = 15;
-/** A hung poll reconnects after 5 minutes; a server that closes every connection makes new ones much sooner. */
-const HUNG_RECONNECT = 4 * MINUTE;
-/** Above an error page every 3 s. */
-const DOWNLOAD_BYTES_PER_SECOND = 500;
+/** The plugin replaces a hung poll after 5 minutes, so one that is replaced within this time was answered. */
+const BEFORE_CLIENT_TIMEOUT = 150 * SECOND;
+const UNREAD_TOO_LONG = 2 * SECOND;
 
 export interface PollingLook {
+  /** The poller's established connections. */
   sockets: TcpSocket[];
+  /** Every socket that it holds, those that the server has closed included. */
+  inodes: number[];
   now: number;
   pollerStartedAt: number;
-  silenceLimit: number;
-  /** It is known to long-poll, even if it has never been seen to. */
-  mustPoll: boolean;
+  isOfficial: boolean;
 }
 
-type Traffic = Omit<Polling['window'], 'from'>;
+const longestPoll = ({ isOfficial }: PollingLook): number => (isOfficial ? OFFICIAL_POLL : LONGEST_POLL);
 
+/** Nothing has arrived since the last request went out. */
 const isWaiting = (socket: TcpSocket): boolean =>
   socket.unread === 0 && socket.msSinceSend <= socket.msSinceReceive + STAMP_SLACK_MS;
-export const isParked = (socket: TcpSocket): boolean => isWaiting(socket) && socket.msSinceSend < LONGEST_POLL;
 
-function trafficSince(last: Polling | undefined, sockets: TcpSocket[]): Traffic {
-  const traffic = { bytes: 0, answers: 0 };
-  for (const { inode, bytesReceived, answers } of sockets) {
-    const [bytesBefore, answersBefore] = last?.sockets[inode] ?? [0, 0];
-    traffic.bytes += bytesReceived - bytesBefore;
-    traffic.answers += answers - answersBefore;
-  }
-  return traffic;
+/** TLS 1.3 session tickets arrive after a connection's first request, and look like a prompt answer to it. */
+const mayHaveOnlyTickets = (socket: TcpSocket): boolean =>
+  socket.unread === 0 &&
+  socket.answers <= HANDSHAKE_ANSWERS &&
+  socket.msSinceSend - socket.msSinceReceive < LONGEST_ROUND_TRIP;
+
+/** As far as one look can tell, a long poll is out on this connection. */
+export const isParked = (socket: TcpSocket): boolean =>
+  socket.msSinceSend < LONGEST_POLL && (isWaiting(socket) || mayHaveOnlyTickets(socket));
+
+/** `sockets` are in the order of their last requests, newest first. */
+function findPoll(
+  last: Polling | undefined,
+  sockets: TcpSocket[],
+  heardAt: number,
+  look: PollingLook,
+): Poll | undefined {
+  const longest = longestPoll(look);
+  const recent = sockets.filter(({ msSinceSend }) => msSinceSend < longest);
+  const waiting = recent.findLast(isWaiting);
+  const socket = waiting ?? recent[0];
+  if (!socket) return undefined;
+  const sentAt = look.now - socket.msSinceSend;
+  const wasAnsweredAgain = socket.answers > (last?.sockets[socket.inode]?.[1] ?? Infinity);
+  if (!waiting && (wasAnsweredAgain || !mayHaveOnlyTickets(socket))) return undefined;
+  // A working poller asks again at once. A request after a pause is a retry, whose refusal may be on its way.
+  const isRetry = socket.msSinceSend < LONGEST_ROUND_TRIP && sentAt - heardAt > LONGEST_ROUND_TRIP;
+  if (isRetry) return undefined;
+  return { sentAt, dueAt: sentAt + longest, isCertain: waiting !== undefined && socket.bytesReceived > 0 };
 }
 
-function followHearing(last: Polling | undefined, look: PollingLook): Pick<Polling, 'heardAt' | 'reconnectedAt'> {
-  const { sockets, now } = look;
-  const latest = now - Math.min(...sockets.map((socket) => socket.msSinceReceive));
-  if (!last) return { heardAt: Math.max(latest, look.pollerStartedAt) };
-
-  if (last.lookedAt - last.heardAt <= look.silenceLimit) {
-    // Sockets that closed since the last look may have been in use until a moment ago.
-    const haveClosed = sockets.length === 0 && Object.keys(last.sockets).length > 0;
-    return { heardAt: haveClosed ? now : Math.max(last.heardAt, latest) };
-  }
-  // A TLS handshake counts as receiving, so after silence only an answer on a connection already seen is proof.
-  const isNew = ({ inode }: TcpSocket): boolean => !(inode in last.sockets);
-  const wasAnswered =
-    trafficSince(
-      last,
-      sockets.filter((socket) => !isNew(socket)),
-    ).bytes > 0;
-  const reconnectsOften = sockets.some(isNew) && now - (last.reconnectedAt ?? -Infinity) < HUNG_RECONNECT;
-  if (wasAnswered || reconnectsOften) return { heardAt: latest };
-  return { heardAt: last.heardAt, reconnectedAt: sockets.some(isNew) ? now : last.reconnectedAt };
+/** A nearby server answers within one kernel tick, so there the stamps cannot tell, and segments are counted instead. */
+function isAwaitingAnswer(last: Polling | undefined, sockets: TcpSocket[], pollsCalmly: boolean): boolean {
+  const waiting = sockets.find(isWaiting);
+  if (!waiting || waiting.roundTripMs > STAMP_SLACK_MS) return waiting !== undefined;
+  const surplusBefore = ({ inode }: TcpSocket): number | undefined => last?.sockets[inode]?.[2];
+  if (surplusBefore(waiting) === undefined) return waiting.surplusSent > 0;
+  const change = sockets.reduce((sum, each) => sum + each.surplusSent - (surplusBefore(each) ?? each.surplusSent), 0);
+  // A long answer takes several segments and upsets the count. Calm polling shows that a request is out after all.
+  return change === 0 ? Boolean(last?.awaitsAnswer) || pollsCalmly : change > 0;
 }
 
-/** Counts traffic until there is enough time to take a rate from, which then stands until the next. */
-function followWindow(last: Polling | undefined, traffic: Traffic, now: number): Pick<Polling, 'window' | 'highRate'> {
-  const fresh = { from: now, bytes: 0, answers: 0 };
-  if (!last) return { window: fresh };
-  const { from } = last.window;
-  const bytes = last.window.bytes + traffic.bytes;
-  const answers = last.window.answers + traffic.answers;
-  if (now - from < SHORTEST_WINDOW) return { window: { from, bytes, answers }, highRate: last.highRate };
-  const perMinute = (answers * MINUTE) / (now - from);
-  return {
-    window: fresh,
-    highRate: perMinute >= HIGH_RATE_PER_MINUTE ? { perMinute, answerBytes: bytes / answers } : undefined,
-  };
+function findHeardAt(last: Polling | undefined, { sockets, inodes, now, pollerStartedAt }: PollingLook): number {
+  // A poller that has closed its connections may have been answered a moment ago. One that is stopped closes nothing.
+  const hasClosedAll = last?.hadPoll && sockets.length === 0 && !inodes.some((inode) => inode in last.sockets);
+  if (hasClosedAll) return now;
+  return Math.max(last?.heardAt ?? pollerStartedAt, ...sockets.map(({ msSinceReceive }) => now - msSinceReceive));
 }
 
-/** Folds one look at a poller's sockets into what earlier looks showed. */
+/** Combines one look at a poller's sockets with what earlier looks showed. */
 export function followPolling(
   last: Polling | undefined,
   look: PollingLook,
 ): { memory: Polling; link: Omit<Link, 'outputUnread'> } {
-  const { sockets, now } = look;
-  const hearing = followHearing(last, look);
-  const traffic = trafficSince(last, sockets);
-  const parked = sockets.some(isParked);
-  const seconds = (now - (last?.lookedAt ?? look.pollerStartedAt)) / SECOND;
-  const isDownloading = traffic.bytes > Math.max(1, seconds) * DOWNLOAD_BYTES_PER_SECOND;
-  const workedAt =
-    parked || (look.mustPoll && !last) || (isDownloading && last?.workedAt !== undefined) ? now : last?.workedAt;
-
-  const hasConnected = Boolean(last?.hasConnected) || sockets.length > 0;
-  const window = followWindow(last, traffic, now);
-  const [freshest] = sockets.toSorted((a, b) => a.msSinceReceive - b.msSinceReceive);
-
+  const { now, pollerStartedAt } = look;
+  const sockets = look.sockets.toSorted((a, b) => a.msSinceSend - b.msSinceSend);
+  const heardAt = findHeardAt(last, look);
+  const poll = findPoll(last, sockets, heardAt, look);
+  const hasCompletedPoll = Boolean(
+    last?.hadPoll &&
+      poll &&
+      poll.sentAt > Math.max(last.lookedAt, pollerStartedAt + START_UP) &&
+      now - last.lookedAt < BEFORE_CLIENT_TIMEOUT,
+  );
+  const { window, highRate, isDownloading } = measureTraffic(last, sockets, now);
+  const isPolling = poll && (poll.isCertain || last?.hadPoll);
+  const isWorking = isPolling || (last ? isDownloading && last.workedAt !== undefined : look.isOfficial);
+  const shared = {
+    heardAt,
+    highRate,
+    workedAt: isWorking ? now : last?.workedAt,
+    hasConnected: Boolean(last?.hasConnected) || sockets.length > 0,
+    awaitsAnswer: isAwaitingAnswer(last, sockets, hasCompletedPoll && !highRate),
+  };
+  const lastActivity = Math.max(heardAt, now - (sockets[0]?.msSinceSend ?? 0));
+  const counters = sockets.map((each) => [each.inode, [each.bytesReceived, each.answers, each.surplusSent]]);
   return {
-    memory: {
-      ...hearing,
-      lookedAt: now,
-      hasConnected,
-      sockets: Object.fromEntries(sockets.map((socket) => [socket.inode, [socket.bytesReceived, socket.answers]])),
-      workedAt,
-      ...window,
-    },
+    memory: { ...shared, lookedAt: now, sockets: Object.fromEntries(counters), hadPoll: poll !== undefined, window },
     link: {
+      ...shared,
+      pollerStartedAt,
+      previousLookAt: last?.lookedAt,
       hasSockets: sockets.length > 0,
-      hasConnected,
-      waiting: sockets.some(isWaiting),
-      parked,
-      blocked: freshest !== undefined && freshest.unread > 0 && freshest.msSinceReceive > 2 * SECOND,
-      heardAt: hearing.heardAt,
-      workedAt,
-      unproven: parked && hearing.reconnectedAt !== undefined,
-      hasCompletedPoll: parked && hearing.heardAt - look.pollerStartedAt > START_UP,
-      restless: sockets.some((socket) => isWaiting(socket) && socket.msSinceSend < LONGEST_CONFLICT_PAUSE),
-      highRate: window.highRate,
+      poll,
+      hasCompletedPoll,
+      isOverdue: shared.awaitsAnswer && shared.workedAt !== undefined && now - lastActivity >= longestPoll(look),
+      blocked: sockets.some(({ unread }) => unread > 0) && now - heardAt > UNREAD_TOO_LONG,
+      measuringSince: window.followsGap ? window.from : undefined,
     },
   };
 }

@@ -18,18 +18,18 @@ function hasWriter(pipe: string, reader: number): boolean {
   return allPids().some((pid) => pid !== reader && attempt(() => writes(pid)));
 }
 
-/** Those whose stdin is certain to have nobody at its other end. A terminal may have somebody. */
+/** The pollers whose stdin is known to have nobody at its other end. A terminal, or a socket that ss does not show, may have. */
 export function withDeadStdin(pollers: Process[]): Process[] {
   const inodeOf = ({ pid }: Process): number => attempt(() => socketInode(pid, 0)) ?? 0;
   const table = readSockets(pollers.map(inodeOf).filter(Boolean));
   return pollers.filter((poller) => {
     const stdin = attempt(() => readLink(poller.pid, 'fd/0')) ?? '';
     if (stdin.startsWith('pipe:')) return !hasWriter(stdin, poller.pid);
-    return stdin === '/dev/null' || (typeof table !== 'string' && table.unix.get(inodeOf(poller))?.peer === 0);
+    return stdin === '/dev/null' || (typeof table !== 'string' && table.unix.get(inodeOf(poller))?.isAbandoned);
   });
 }
 
-/** Plugin pollers of these folders, or their siblings, that no claude and no bot.pid accounts for. */
+/** Plugin pollers that belong to one of these folders, or to another in `channels`, and have no claude and no bot.pid. */
 export function findStrays(found: Found[], current: Set<number>, channelDirs: string[], claudeDir: string): Process[] {
   const isOrphan = (process: Found): boolean => {
     const env = readEnviron(process.pid);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { waitFor } from '../../support/wait.ts';
 import { MINUTE, setUp } from '../../support/watchdog.ts';
-import { signal } from '../../support/world.ts';
+import { isAlive, signal } from '../../support/world.ts';
 
 function writeOld(path, minutes) {
   mkdirSync(dirname(path), { recursive: true });
@@ -140,30 +140,71 @@ test('two sessions on one token conflict', async () => {
   expect(await world.states()).toBe('POLLER_CONFLICT POLLER_CONFLICT');
 });
 
-test('a 409 loop at Telegram’s pace is a conflict, and a burst of messages is not', async () => {
-  const world = await setUp();
+const NGINX = { tls: true, roundTripMs: 20, requestsPerConnection: 100 };
+
+async function setUpTls(api) {
+  const world = await setUp({ api });
+  Object.assign(world.env, world.api.env);
+  return world;
+}
+
+test('a 409 loop is a conflict, also after its connections are replaced, and a burst of messages is not', async () => {
+  const world = await setUpTls({ ...NGINX, requestsPerConnection: Infinity });
   const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2', { channelSkipped: true })]);
   world.env.WATCHDOG_DISABLE += ' CHANNEL_OFF';
-  let isOver = false;
-  onTestFinished(() => {
-    isOver = true;
-  });
-  const rival = async () => {
-    while (!isOver)
-      await fetch(`${world.api.url}/bot${cc.bot.token}/getUpdates?timeout=30`).then(
-        (answer) => answer.text(),
-        () => sleep(50),
-      );
+  const laps = (count) => {
+    const target = world.api.callsTo('deleteWebhook').length + count;
+    return waitFor(() => world.api.callsTo('deleteWebhook').length >= target);
   };
-  void rival();
+  world.api.fail({ with: 409, method: 'getUpdates', token: cc.bot.token });
   const burst = setInterval(() => cc2.bot.pushMessage('ok'), 100);
   onTestFinished(() => clearInterval(burst));
-  await world.tick();
-  // Three laps of three requests take 9 s; the rest of the half minute that a rate needs is skipped.
-  const laps = world.api.callsTo('deleteWebhook').length;
-  await waitFor(() => world.api.callsTo('deleteWebhook').length >= laps + 4 && cc.bot.isPolled, 25_000);
-  world.editState(({ memory }) => {
-    for (const { polling } of Object.values(memory.sessions)) polling.window.from = Date.now() - 30_500;
-  });
-  expect(await world.states()).toBe('POLLER_CONFLICT HEALTHY');
+  await waitFor(async () => (await world.tick()).includes('POLLER_CONFLICT confirmed'));
+  world.api.dropConnections();
+  await laps(2);
+  await world.tick(2);
+  expect(world.told()).toEqual(['🔴 [cc] POLLER_CONFLICT']);
 }, 45_000);
+
+test('a poller whose connections are never reused is healthy', async () => {
+  const world = await setUpTls({ ...NGINX, requestsPerConnection: 1 });
+  await world.startSession();
+  await world.tick();
+  world.pass(7 * MINUTE);
+  expect([await world.tick(2), await world.states()]).toEqual(['', 'HEALTHY']);
+});
+
+test('a token revoked during a poll is told at the next two ticks, however fast the refusals come', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  world.env.WATCHDOG_BOT_TOKEN = world.api.addBot().token;
+  await world.tick();
+  cc.bot.revoke();
+  await world.tick(2);
+  expect(world.told()).toEqual(['🔴 [cc] TOKEN_REJECTED']);
+});
+
+test('a new poller that never polls is no recovery', async () => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { tmux: true });
+  await world.tick();
+  await signal(cc.pollerPid, 'SIGKILL');
+  await world.tick(2);
+  cc.configure({ neverPolls: true });
+  await cc.sendKeys('/mcp reconnect plugin:telegram:telegram', 'Enter');
+  await waitFor(async () => (await world.states()) === 'STARTING' && isAlive(cc.pollerPid));
+  await world.tick();
+  expect(world.told()).toEqual(['🔴 [cc] PLUGIN_DEAD']);
+});
+
+test('a Telegram that hangs is asked once, briefly, before a repair', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  const restarts = world.useScript();
+  world.env.WATCHDOG_ACTION = 'restart';
+  await world.tick();
+  world.api.fail({ with: 'hang', method: 'getWebhookInfo' });
+  await signal(cc.pollerPid, 'SIGKILL');
+  expect(await world.tick(2)).toContain('no answer in 1 s');
+  expect([world.api.callsTo('getWebhookInfo').length, restarts().length]).toEqual([2, 1]);
+});

@@ -1,18 +1,33 @@
-import type { Session } from '../../../config/sessions.ts';
 import { formatDuration } from '../../../system/time.ts';
 import { plural } from '../../../system/words.ts';
-import type { Finding } from '../../model/verdict.ts';
-import { pathToType, revivePoller } from './advice.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import type { Finding, Inconclusive } from '../../model/verdict.ts';
+import { pathToType, reviveIt } from './advice.ts';
 
-export const RECONNECTING = 'The poller has reconnected; waiting for a poll to complete.';
-export const SETTLING = 'Giving the poller time to come back after an outage, a suspend or a clock change.';
-export const cannotSeeSockets = (reason = ''): string => `Cannot see whether the poller is polling: ${reason}.`;
-export const noAnswerFromTelegram = (reason: string): string =>
-  `Cannot judge it while Telegram does not answer (${reason}).`;
-export const tokenRejected = (session: Session): Finding => ({
-  detail: 'Telegram rejects this session’s bot token: it is wrong or was revoked.',
-  advice: `To fix: put the token from @BotFather in ${pathToType(`${session.dir}/.env`, session)}, then restart the session.`,
-});
+const unknown = (detail: string, expected?: boolean): Inconclusive => ({ state: 'UNKNOWN', detail, expected });
+const pollerFault = (seen: Snapshot, detail: string): Finding => ({ detail, ...reviveIt(seen), cures: ['restart'] });
+
+export const NOT_SEEN_POLLING = 'The poller is running, but has not yet been seen polling again.';
+export const SETTLING = unknown(
+  'Giving the poller time to come back after an outage, a suspend or a clock change.',
+  true,
+);
+export const POLL_OVERDUE = unknown('The answer to the poller’s last poll is late.', true);
+export const MEASURING = unknown('The poller makes many requests; looking again to see why.', true);
+export const cannotSeeSockets = (reason = ''): Inconclusive =>
+  unknown(`Cannot see whether the poller is polling: ${reason}.`);
+export const noAnswerFromTelegram = (reason: string, isTelegramDown?: boolean): Inconclusive =>
+  unknown(`Cannot judge it while Telegram does not answer (${reason}).`, isTelegramDown);
+
+export function tokenRejected({ session }: Snapshot): Finding {
+  const file = pathToType(`${session.dir}/.env`, session);
+  const replace = `To fix: put the token from @BotFather in ${file}, or wherever the session’s launcher sets it`;
+  return {
+    detail: 'Telegram rejects this session’s bot token: it is wrong or was revoked.',
+    advice: `${replace}, then restart the session.`,
+    botAdvice: `${replace}, then /restart ${session.name}`,
+  };
+}
 
 export const WEBHOOK_SET: Finding = {
   detail: 'A webhook is set on this bot, so Telegram sends its messages there and not to the poller.',
@@ -29,27 +44,29 @@ export const conflictLoop = (perMinute: number): Finding => ({
   advice: 'To fix: stop the other poller, which may be on another machine, or get a new token from @BotFather.',
 });
 
-export const inboxStuck = (pending: number, isStopped: boolean, session: Session): Finding => ({
-  detail: `Telegram holds ${plural(pending, 'message')} that the poller ${isStopped ? 'cannot fetch, being stopped' : 'does not fetch'}.`,
-  advice: revivePoller(session),
-});
+export const inboxStuck = (seen: Snapshot, pending: number, isStopped: boolean): Finding =>
+  pollerFault(
+    seen,
+    `Telegram holds ${plural(pending, 'message')} that the poller ${isStopped ? 'cannot fetch, being stopped' : 'does not fetch'}.`,
+  );
 
-export const queueStuck = (files: number, age: number, session: Session): Finding => ({
-  detail: `The queue folder holds ${plural(files, 'file')}, the oldest for ${formatDuration(age)}.`,
-  advice: revivePoller(session),
-});
+export const queueStuck = (seen: Snapshot, files: number, age: number): Finding =>
+  pollerFault(seen, `The queue folder holds ${plural(files, 'file')}, the oldest for ${formatDuration(age)}.`);
 
-export const pollerSilent = (silence: number, isStopped: boolean, session: Session): Finding => ({
-  detail: `The poller is ${isStopped ? 'stopped and' : 'running but'} has not completed a poll for ${formatDuration(silence)}.`,
-  advice: revivePoller(session),
-});
+export const pollerStopped = (seen: Snapshot): Finding =>
+  pollerFault(seen, 'The poller has been stopped by a signal, so it cannot fetch messages.');
 
-export const pollsFailing = (length: number, session: Session): Finding => ({
-  detail: `Every request of the poller has been turned away for ${formatDuration(length)}, though Telegram answers the watchdog.`,
-  advice: revivePoller(session),
-});
+export const pollerSilent = (seen: Snapshot, silence: number): Finding =>
+  pollerFault(seen, `The poller is running but has not completed a poll for ${formatDuration(silence)}.`);
 
-export const heartbeatOld = (age: number, session: Session): Finding => ({
-  detail: `The poller is running, but its heartbeat (last_sid) is ${formatDuration(age)} old and it shows no sign of polling.`,
-  advice: revivePoller(session),
-});
+export const pollsFailing = (seen: Snapshot, length: number): Finding =>
+  pollerFault(
+    seen,
+    `Every request of the poller has been turned away for ${formatDuration(length)}, though Telegram answers the watchdog.`,
+  );
+
+export const heartbeatOld = (seen: Snapshot, age: number): Finding =>
+  pollerFault(
+    seen,
+    `The poller is running, but its heartbeat (last_sid) is ${formatDuration(age)} old and it shows no sign of polling.`,
+  );

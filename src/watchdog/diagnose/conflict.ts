@@ -1,0 +1,43 @@
+import { SECOND } from '../../system/duration.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import type { Finding, Inconclusive } from '../model/verdict.ts';
+import * as say from './lexicon/link.ts';
+
+/** Telegram holds a repeated 409 for 3 s, so no poll in a conflict waits for much more than twice that. */
+export const LONGEST_POLL_IN_CONFLICT = 7 * SECOND;
+/** A 409 is about 180 bytes beyond its headers. An answer that carries a message is longer. */
+const LONGEST_REFUSAL = 210;
+/** The plugin adds short calls to both. The average is then up to 120 bytes in a 409 loop, and over 150 in a chat. */
+const LONGEST_AVERAGE_IN_LOOP = 135;
+const RECENT_WORK = 90 * SECOND;
+/** A poller that gets server errors pauses for 3 s after each. */
+const MOST_RETRIES_PER_MINUTE = 25;
+/** No chat makes this many requests a minute, so a short second look is enough. */
+const RACING_PER_MINUTE = 300;
+const SHORT_LOOK = 1.5 * SECOND;
+/** Long enough for the second look to find an undisturbed poll older than any in a conflict. */
+const LONG_LOOK = 10 * SECOND;
+
+/** Claude is at work, or messages could be arriving with no sign of them in claude's files. */
+function mayBeChatting({ poller, claude, conversation, clock }: Snapshot): boolean {
+  const hidesMessages = poller?.isOfficial && (claude?.status === undefined || claude.channelSkipped !== undefined);
+  return hidesMessages || claude?.status === 'busy' || clock.wall - (conversation?.changedWall ?? 0) < RECENT_WORK;
+}
+
+/** Another session has the same token, or polls keep ending early with answers too short to hold a message. */
+export function conflict(seen: Snapshot): Finding | Inconclusive | undefined {
+  const { poller, bot, clock } = seen;
+  if (poller?.rival) return { ...say.sharedToken(poller.rival), settle: LONG_LOOK };
+  const { poll, highRate, measuringSince, awaitsAnswer } = poller?.link ?? {};
+  const pollAge = clock.now - (poll?.sentAt ?? -Infinity);
+  if (pollAge >= LONGEST_POLL_IN_CONFLICT) return undefined;
+  if (!highRate && measuringSince !== undefined) {
+    return { ...say.MEASURING, recheckAt: clock.now + Math.max(SHORT_LOOK, clock.now - measuringSince) };
+  }
+  if (!highRate || bot?.kind !== 'ok') return undefined;
+  if (!awaitsAnswer && highRate.perMinute <= MOST_RETRIES_PER_MINUTE) return undefined;
+  const longestBody = mayBeChatting(seen) ? LONGEST_AVERAGE_IN_LOOP : LONGEST_REFUSAL;
+  if (highRate.answerBytes > bot.headerBytes + longestBody) return undefined;
+  const isRacing = highRate.perMinute >= RACING_PER_MINUTE && pollAge < SECOND;
+  return { ...say.conflictLoop(highRate.perMinute), settle: isRacing ? SHORT_LOOK : LONG_LOOK };
+}
