@@ -1,10 +1,10 @@
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { closeAbandonedCards } from '../progress/sweep.ts';
+import { refuseRootInUserFolder } from '../system/files.ts';
 import { stderrIsJournal } from '../system/log.ts';
 import { isWatchdogService } from '../system/systemd.ts';
 import { armWakers } from '../watchdog/act/report/waker.ts';
 import { type FinishedTick, type RunOptions, runTicks } from '../watchdog/recheck.ts';
-import { refuseRootInUserFolder } from '../watchdog/store/store.ts';
 import { exitWithError, isTerminal } from './output.ts';
 
 export interface TickOptions {

@@ -29,9 +29,10 @@ describe.each(SCOPES)('the guard of %s units', (scope) => {
     const cases = [
       ['moved or deleted', `mv ${APP} moved`, `mv moved ${APP}`],
       ['Node is gone', 'mv nvm old', 'mv old nvm'],
+      // A tick fails on its settings only when it has no last good copy of them.
       [
-        'action in .*config.toml is "reboot"',
-        `sed -i '1i action = "reboot"' ${box.configFile}`,
+        'config.toml, line 1',
+        `rm ${box.stateDir}/last-good-config.toml; sed -i '1i [' ${box.configFile}`,
         `sed -i 1d ${box.configFile}`,
       ],
       ['A tick hung', `mv ${ENTRY} entry; echo 'setInterval(() => {}, 1000)' > ${ENTRY}`, `mv entry ${ENTRY}`],

@@ -65,7 +65,7 @@ test('a start script gets the saved PATH and proxy, and its failure is told', as
   );
   await box.sh('HTTPS_PROXY=http://me:pass@127.0.0.1:9 mcp-watchdog install --action restart');
   await box.inside(({ sessions, signal }) => signal(sessions.cc.pollerPid, 'SIGKILL'));
-  expect(await box.message('The restart failed')).toContain('journalctl -t mcp-watchdog');
+  expect(await box.message('The restart failed')).toContain('no such luck');
   expect(await box.sh('cat seen')).toMatch(/^cc http:\/\/me:pass@127.0.0.1:9 \/tmp\/world-/);
   expect(await box.journal()).toContain('no such luck');
 });
