@@ -83,7 +83,7 @@ function readValidLines(path: string, toml: string): Reading {
       continue;
     }
     if (result) mistakes.push(`${path}, line ${line}: ${result.reason}`);
-    isSafe &&= !isEssential(text) && mistakes.length <= MOST_MISTAKES;
+    isSafe &&= !text.split(/\r(?!\n)/).some(isEssential) && mistakes.length <= MOST_MISTAKES;
     if (mistakes.length > MOST_MISTAKES) break;
   }
   return { values: isSafe ? values : undefined, problem: mistakes.slice(0, MOST_MISTAKES).join('\n') };

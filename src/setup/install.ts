@@ -8,6 +8,7 @@ import { findUnwatched } from '../watchdog/observe/unwatched.ts';
 import { type Account, adoptAccount, asAccount, runAs } from './account.ts';
 import { type CarryOver, carryOver } from './carry-over.ts';
 import type { Changes } from './changes.ts';
+import { holdTicks } from './hold-ticks.ts';
 import { checkHooks, installHooks } from './hooks.ts';
 import { findInstallations, hasSystemd, type Installation } from './installation.ts';
 import { DRY_RUN, notes, refusals } from './lexicon.ts';
@@ -63,7 +64,6 @@ async function start(manager: Manager, { settings }: PlannedConfig, hasBot: bool
       await manager.runOrThrow('restart', TIMER, PATH_UNIT);
     });
   }
-  await changes.make('run one tick under systemd', () => verifyTick(manager, settings));
 }
 
 const variablesOf = (installations: Installation[]): Variables =>
@@ -91,7 +91,10 @@ export async function install(options: InstallOptions, changes: Changes): Promis
     ...(options.action && replaced.WATCHDOG_ACTION && { WATCHDOG_ACTION: options.action }),
   };
   const inherited = asAccount(account, () => carryOver(replaced, given));
-  const unwatched = await findUnwatched(asAccount(account, () => loadValidSettings(inherited.env)));
+  const unwatched = await findUnwatched(
+    asAccount(account, () => loadValidSettings(inherited.env)),
+    account.uid,
+  );
   const path = `${account.path}:${replaced.PATH ?? ''}`;
   const planned = asAccount(account, () =>
     planSettings({ env: inherited.env, path, action: options.action, hasBot, unwatched }),
@@ -128,14 +131,16 @@ export async function install(options: InstallOptions, changes: Changes): Promis
     extraCa: extraCa && resolve(extraCa),
   });
 
-  // Before the copy is replaced, which may be the package that is running.
-  await writeStartScripts(account, planned, changes);
-  await copyPackage(account, settings.path ?? '', changes);
-  await saveConfig(account, planned, changes);
-  await stopOtherScope(found[scope === 'user' ? 'system' : 'user'], changes);
-  await writeUnits(manager, units, changes);
-  for (const line of addHooks(changes.isDry)) changes.say(line);
-  await start(manager, planned, hasBot, changes);
+  await holdTicks(found[scope], changes, async () => {
+    await writeStartScripts(account, planned, changes);
+    await copyPackage(account, settings.path ?? '', changes);
+    await saveConfig(account, planned, changes);
+    await stopOtherScope(found[scope === 'user' ? 'system' : 'user'], changes);
+    await writeUnits(manager, units, changes);
+    for (const line of addHooks(changes.isDry)) changes.say(line);
+    await start(manager, planned, hasBot, changes);
+  });
+  await changes.make('run one tick under systemd', () => verifyTick(manager, settings));
 
   const handWritten = hasHooks && asAccount(account, () => findHandWrittenHooks(settings, sessions));
   const report = [

@@ -88,6 +88,7 @@ test.each([
   'chat_id = "me"',
   '[sesions.cc]\nchat_id = 9',
   'version = 2',
+  '# Mine\rstate_dir = "/srv/state"\r',
   'a: 1\nb: 2\nc: 3\nd: 4\ne: 5\nf: 6',
 ])('with no copy yet, %j is refused, since a default is no safe stand-in', (toml) => {
   expect(() => scratch().load(toml)).toThrow(/config.toml, line 1: /);

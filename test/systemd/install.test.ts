@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { waitFor } from '../support/wait.ts';
 import { PACKAGE } from './box.ts';
@@ -18,8 +19,8 @@ function writeByHand(box, scope) {
     `mkdir -p ${DIRS[scope]}/mcp-watchdog.service.d; cd ${DIRS[scope]}
     printf '[Timer]\\nOnCalendar=minutely\\n[Install]\\nWantedBy=timers.target\\n' > mcp-watchdog.timer
     printf '[Service]\\nType=oneshot\\nEnvironment=WATCHDOG_ACTION=restart\\nExecStart=/bin/true mine\\n' > mcp-watchdog.service
-    echo 'MCP_STALE_THRESHOLD="15 min"' > /tmp/old.env
-    printf '[Service]\\nEnvironmentFile=/tmp/old.env\\nExecStart=\\nExecStart=/bin/true override\\n' > mcp-watchdog.service.d/mine.conf
+    echo 'MCP_STALE_THRESHOLD="15 min"' > /tmp/${scope}.env
+    printf '[Service]\\nEnvironmentFile=/tmp/${scope}.env\\nExecStart=\\nExecStart=/bin/true override\\n' > mcp-watchdog.service.d/mine.conf
     systemctl --${scope} enable --now mcp-watchdog.timer`,
   );
 }
@@ -206,4 +207,30 @@ test.each(SCOPES)('%s units come up by themselves when their systemd starts', as
   );
   expect(await box.systemctl('is-active mcp-watchdog.timer mcp-watchdog.path')).toBe('active\nactive');
   expect(await box.journal('')).not.toContain('ordering cycle');
+});
+
+test('the recipe for a host with its own system timer, start script and hooks works as written', async () => {
+  const box = await bootWithSession({ scope: 'system', tmux: true });
+  const blocks = [...readFileSync('docs/migrating.md', 'utf8').matchAll(/```sh\n(.*?)```/gs)].map(([, code]) => code);
+  const [preview, , installAsRoot, verify, script] = blocks;
+  const inClone = `cd '/opt/a clone'; `;
+  await writeByHand(box, 'system');
+  await box.root(`mv ${PACKAGE} '/opt/a clone'; rm /usr/local/bin/mcp-watchdog`);
+  await box.inside(({ world, sessions }, script) => {
+    const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: '~/bin/tg-thinking.sh' }] }] };
+    world.writeFile('.claude/settings.json', JSON.stringify({ hooks }));
+    world.writeFile('bin/start-tg.sh', script);
+    sessions.cc.transcript.prompt('hello');
+  }, script);
+
+  expect(await box.sh(inClone + preview)).toContain('Dry run');
+  const output = await box.manage(inClone + installAsRoot.replace('sudo ', ''));
+  expect(output).toMatch(/cc: HEALTHY; action restart.*Carried over .*MCP_STALE_THRESHOLD.*tg-thinking.sh/s);
+  expect(await box.sh(verify)).toMatch(/advice .*tg-thinking.sh.*All is well/s);
+
+  const before = await box.inside(({ sessions }) => sessions.cc.claude);
+  await box.inside(({ sessions, signal }) => signal(sessions.cc.claude.pid, 'SIGKILL'));
+  await box.message('✅ [cc]', 1, 90_000);
+  const after = await box.inside(({ sessions }) => sessions.cc.claude);
+  expect([after.pid === before.pid, after.sessionId]).toEqual([false, before.sessionId]);
 });

@@ -4,8 +4,8 @@ import * as z from 'zod/mini';
 import { channelDirOf, readToken } from '../../config/channel.ts';
 import type { Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
+import { scriptKind } from '../../config/shipped-script.ts';
 import { attempt, attemptJson } from '../../system/files.ts';
-import { scriptKind } from '../../watchdog/act/repair/shipped-script.ts';
 import { advice, type Check, problem } from './check.ts';
 import { channels as say } from './lexicon.ts';
 

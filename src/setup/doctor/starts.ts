@@ -1,8 +1,8 @@
 import { hasStartScript, type Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
+import { scriptKind } from '../../config/shipped-script.ts';
 import { installCommandLine } from '../../system/command-line.ts';
 import { attempt, readText } from '../../system/files.ts';
-import { scriptKind } from '../../watchdog/act/repair/shipped-script.ts';
 import { findStartProblem } from '../../watchdog/act/repair/start-check.ts';
 import { advice, type Check, groupBy, namesOf, problem } from './check.ts';
 import { starts as say } from './lexicon.ts';

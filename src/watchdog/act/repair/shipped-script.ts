@@ -1,1 +1,0 @@
-export * from '../../../config/shipped-script.ts';
