@@ -10,8 +10,8 @@ set -euo pipefail
 name=${1:?usage: start-tg.sh <session>}
 
 # Run by hand: let the watchdog call us back, since it knows the folder and the conversation.
-if [[ ${WATCHDOG_SESSION:-} != "$name" && -z ${WATCHDOG_CHANNEL_DIR:-} ]] && command -v mcp-watchdog >/dev/null; then
-  WATCHDOG_START_SCRIPT=$(realpath -- "$0") exec mcp-watchdog restart --force -- "$name"
+if [[ ${WATCHDOG_SESSION:-} != "$name" && -z ${WATCHDOG_CHANNEL_DIR:-} ]] && watchdog=$(PATH=$PATH:$HOME/.local/bin command -v mcp-watchdog); then
+  WATCHDOG_START_SCRIPT=$(realpath -- "$0") exec "$watchdog" restart --force -- "$name"
 fi
 
 folder=telegram-$name

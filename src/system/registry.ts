@@ -8,8 +8,10 @@ const Entry = z.object({
   procStart: z.optional(z.unknown()),
   sessionId: lenient(z.string()),
   cwd: lenient(z.string()),
-  /** `interactive` for a claude that has a terminal. */
-  kind: lenient(z.string()),
+  /** Given by a background worker. */
+  jobId: lenient(z.string()),
+  /** Given while the terminal shows the agents view. */
+  parkedJobId: lenient(z.string()),
   /** Such as `main:@1.%1`: the tmux session, window and pane. */
   tmux: lenient(z.string()),
   /** idle, busy, shell or waiting. */

@@ -1,5 +1,5 @@
 import { SECOND } from '../../system/duration.ts';
-import { isStopped } from '../../system/process.ts';
+import { isStopped, MS_PER_TICK } from '../../system/process.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Inconclusive } from '../model/verdict.ts';
 import * as say from './lexicon/processes.ts';
@@ -9,6 +9,7 @@ import type { Rule, Rules } from './rule.ts';
 const AFTER_CRASH = SECOND / 4;
 /** A debugger or a backup may suspend a process for a moment. */
 const AFTER_SUSPENSION = 2 * SECOND;
+const LOADING_TIME = 10 * SECOND;
 const SOON = 2 * SECOND;
 
 function asStarting({ starting, clock }: Snapshot): Inconclusive | undefined {
@@ -54,12 +55,18 @@ const pluginDead: Rule = (seen) => {
 
 export const PROCESS_RULES: Rules = {
   CLAUDE_DEAD: claudeDead,
-  CLAUDE_FROZEN: ({ claude, poller, session }) => {
+  CLAUDE_FROZEN: ({ claude, poller, session, openFault, clock }) => {
     if (claude && isStopped(claude)) {
       const settle = claude.wasSuspendedByHand ? undefined : AFTER_SUSPENSION;
       return { ...say.claudeSuspended(claude.pid, session), incurable: true, settle };
     }
-    return claude && !poller?.thief && poller?.link?.outputUnread && say.claudeFrozen(claude.pid, session);
+    if (!claude || poller?.thief || !poller?.link?.outputUnread) return undefined;
+    // A claude that is still loading reads its new poller late, which must not hold up the news of the recovery.
+    const isLoading =
+      openFault && openFault !== 'CLAUDE_FROZEN' && clock.uptime - poller.start * MS_PER_TICK < LOADING_TIME;
+    return isLoading
+      ? { state: 'STARTING', detail: say.STARTING.plugin, recheckAt: clock.now + SECOND / 2 }
+      : say.claudeFrozen(claude.pid, session);
   },
   CLAUDE_DOUBLED: ({ claude, double }) =>
     claude &&
@@ -67,7 +74,9 @@ export const PROCESS_RULES: Rules = {
   POLLER_STOLEN: (seen) =>
     seen.poller?.thief !== undefined && !seen.claude?.lacksChannelFlag && say.pollerStolen(seen.poller.thief, seen),
   PLUGIN_DEAD: pluginDead,
-  CHANNEL_OFF: ({ claude, session }) => {
+  CHANNEL_OFF: ({ claude, session, clock }) => {
+    if (claude?.channel === 'pending')
+      return { state: 'STARTING', detail: say.REGISTERING, recheckAt: clock.now + SOON };
     if (claude?.lacksChannelFlag) return say.lacksChannelFlag(session);
     return claude?.channelSkipped !== undefined && say.channelOff(claude.channelSkipped);
   },

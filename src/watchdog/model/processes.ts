@@ -51,6 +51,9 @@ export interface Claude extends Process {
   server: string;
   mcpLog?: string;
   conversationId?: string;
+  /** The background claude that the agents view has moved its conversation to. Status and files are that one's. */
+  worker?: Process;
+  isInAgentsView?: boolean;
   /** It waits at a start-up dialog. */
   dialog?: string;
   /** It has removed its registry file and lost its poller, and may be running a SessionEnd hook. */
@@ -58,7 +61,7 @@ export interface Claude extends Process {
   /** It is suspended, and somebody has typed in its terminal in the last minute. */
   wasSuspendedByHand?: boolean;
   /** What its MCP log says of the latest connection's channel. */
-  channel?: 'registered' | 'skipped';
+  channel?: 'registered' | 'skipped' | 'pending';
   /** Why its MCP log says that it drops channel messages. */
   channelSkipped?: string;
   /** It has the session's conversation open, but was started without `--channels`. */

@@ -95,7 +95,7 @@ function chooseOther(session: Session, clues: Clues, inFolder: Candidate[]): Cla
   if (holder && !isJob(holder) && (hidesFlags(holder) || !hasShownFlags)) return holder;
   return (
     (hasShownFlags ? undefined : inFolder.find(hidesFlags)) ??
-    candidates.find((each) => !isJob(each) && hasConversation(each))
+    candidates.find((each) => hasConversation(each) && (!isJob(each) || registryOf(each, session)?.jobId))
   );
 }
 

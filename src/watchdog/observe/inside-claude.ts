@@ -4,7 +4,7 @@ import type { Session } from '../../config/sessions.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { attempt, listFolder } from '../../system/files.ts';
-import { isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
+import { isSame, isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
 import { readRegistry } from '../../system/registry.ts';
 import { isAttended, paneAddress } from '../../terminal/pane.ts';
 import type { SessionMemory } from '../model/memory.ts';
@@ -56,8 +56,7 @@ async function isBehindDialog(claude: Claude, clock: Clock): Promise<boolean> {
 /** What Claude Code's own files say of this claude. None is a documented interface, so each may fail by itself. */
 export async function lookInsideClaude(
   session: Session,
-  process: ClaudeProcess,
-  poller: Process | undefined,
+  { process, poller, worker }: { process: ClaudeProcess; poller?: Process; worker?: Process },
   memory: SessionMemory,
   clock: Clock,
 ): Promise<Running> {
@@ -65,14 +64,16 @@ export async function lookInsideClaude(
   const env = readable ?? {};
   const configDir = configDirOf(env, session);
   const server = session.settings.server ?? serverName(process.args);
-  const registry = readRegistry(configDir, process);
+  const ownEntry = readRegistry(configDir, process);
+  const registry = worker ? { ...readRegistry(configDir, worker), tmux: ownEntry?.tmux } : ownEntry;
   const { status, waitingFor, sessionId } = registry ?? {};
   const cwd = registry?.cwd ?? attempt(() => readLink(process.pid, 'cwd'));
   // After the clock is set back, the kernel's time is the earlier one. After it is set forward, the registry's is.
-  const startWall = Math.min(registry?.startedAt ?? Infinity, toWall(clock, startedAt(process, clock)));
+  const startWall = Math.min(ownEntry?.startedAt ?? Infinity, toWall(clock, startedAt(process, clock)));
 
-  if (cwd && poller) {
-    memory.mcpLog ??= attempt(() => {
+  // A new poller may be a worker's, which has a log of its own.
+  if (cwd && poller && !(memory.mcpLog && isSame(poller, memory.poller))) {
+    memory.mcpLog = attempt(() => {
       const cache = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'claude-cli-nodejs');
       // The poller keeps the id that the conversation had before any /clear, and so do the log's lines.
       const ids = [sessionId, readEnviron(poller.pid).CLAUDE_CODE_SESSION_ID].flatMap((id) => id || []);
@@ -101,6 +102,8 @@ export async function lookInsideClaude(
     server,
     mcpLog,
     conversationId: sessionId,
+    worker,
+    isInAgentsView: ownEntry?.parkedJobId !== undefined,
     isExiting: clock.now - (known?.exitingFrom ?? -Infinity) < SLOWEST_EXIT,
     channel: channel?.state,
     channelSkipped: channel?.state === 'skipped' ? channel.reason : undefined,

@@ -17,7 +17,7 @@ import {
   socketInodes,
 } from '../../system/process.ts';
 import { descendantsOf, type Found } from '../../system/process-search.ts';
-import type { Poller, PollerAbsence } from '../model/processes.ts';
+import type { Claude, Poller, PollerAbsence } from '../model/processes.ts';
 import { claudeArguments } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 
@@ -102,7 +102,8 @@ export function findPollerWithoutPidFile(claude: Process): PollerProcess | undef
 }
 
 /** The poller that this claude has started, whether or not it writes a bot.pid. */
-export function findPollerOf(channelDir: string, claude: Process, clock: Clock): Process | undefined {
+export function findPollerOf(channelDir: string, claude: Claude, clock: Clock): Process | undefined {
   const { poller } = findPoller(channelDir, undefined, clock);
-  return poller && isBelow(poller, claude, LEVELS_TO_POLLER) ? poller : findPollerWithoutPidFile(claude);
+  const parent = claude.worker ?? claude;
+  return poller && isBelow(poller, parent, LEVELS_TO_POLLER) ? poller : findPollerWithoutPidFile(parent);
 }

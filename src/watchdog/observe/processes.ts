@@ -1,7 +1,7 @@
 import type { Session } from '../../config/sessions.ts';
 import type { Clock } from '../../system/clock.ts';
 import { attempt } from '../../system/files.ts';
-import { isSame, readArgv, readEnviron } from '../../system/process.ts';
+import { isSame, type Process, readArgv, readEnviron } from '../../system/process.ts';
 import type { Launch } from '../model/launch.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import { readLaunch } from '../store/launches.ts';
@@ -15,7 +15,9 @@ export interface SessionProcesses extends PollerLookup {
   memory: SessionMemory;
   launch?: Launch;
   remembered?: ClaudeProcess;
+  /** The claude that holds the poller, itself or through its worker. */
   holder?: ClaudeProcess;
+  worker?: Process;
 }
 
 export function findProcesses(session: Session, memory: SessionMemory, clock: Clock): SessionProcesses {

@@ -5,8 +5,8 @@ import { isSame, type Process, readEnviron, socketInode, socketInodes } from '..
 import { readSockets } from '../../system/sockets.ts';
 import type { Poller, ProcessFacts } from '../model/processes.ts';
 import type { Candidate } from './candidates.ts';
-import { findClaudeAlive, findClaudes } from './claude.ts';
-import { type ClaudeProcess, hidesFlags, isListener, telegramChannel } from './claude-argv.ts';
+import { configDirOf, findClaudeAlive, findClaudes } from './claude.ts';
+import { type ClaudeProcess, hidesFlags, isJob, isListener, telegramChannel } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 import { lookInsideClaude } from './inside-claude.ts';
 import { updateLaunch } from './launch.ts';
@@ -14,6 +14,7 @@ import { explainNoClaude, rememberExit, type Surroundings } from './no-claude.ts
 import { findPollerWithoutPidFile, isOfficialPlugin } from './poller.ts';
 import type { SessionProcesses } from './processes.ts';
 import { findStartReason } from './starting.ts';
+import { findWorker } from './worker.ts';
 
 /** Files are stamped by a coarser clock than the one that process starts are worked out from. */
 const STAMP_SLACK_MS = 30;
@@ -41,11 +42,23 @@ function rememberClaude(claude: ClaudeProcess, own: SessionProcesses, clock: Clo
   Object.assign(memory, { copyOf: undefined, isInContainer: undefined });
 }
 
+function lookForWorker(claude: ClaudeProcess, own: SessionProcesses): void {
+  if (isSame(claude, own.holder)) return;
+  own.worker = findWorker(
+    claude,
+    configDirOf(
+      attempt(() => readEnviron(claude.pid)),
+      own.session,
+    ),
+  );
+  if (isSame(own.worker, own.holder)) own.holder = claude;
+}
+
 /** bot.pid is required only of a claude whose poller has written one. */
 function lookForPollerUnder(claude: ClaudeProcess, own: SessionProcesses, clock: Clock): void {
   const { memory } = own;
   if (memory.claude?.hadPoller && !memory.poller?.withoutPidFile) return;
-  const poller = findPollerWithoutPidFile(claude);
+  const poller = findPollerWithoutPidFile(own.worker ?? claude);
   if (poller) {
     Object.assign(own, { poller, holder: claude, absence: undefined });
     rememberClaude(claude, own, clock);
@@ -61,12 +74,14 @@ async function describeClaude(
 ): Promise<ProcessFacts> {
   const { session, memory, holder, launch: last } = own;
   const poller = holder && !isSame(process, holder) ? undefined : own.poller;
-  const running = await lookInsideClaude(session, process, poller, memory, around.clock);
+  const running = await lookInsideClaude(session, { process, poller, worker: own.worker }, memory, around.clock);
   const { claude } = running;
   // An exit can take long, and the owner's last keys are evidence only at its start.
   if (claude.isExiting) await rememberExit(own, around);
   else memory.exit = undefined;
 
+  // A worker whose terminal has been closed carries on, and shows nothing of how the session was started.
+  if (isJob(process)) return { claude: { ...claude, worker: process }, launch: last };
   const showsChannel = isListener(process);
   claude.lacksChannelFlag = !showsChannel && !hidesFlags(process) && telegramChannel(last?.flags ?? []) !== undefined;
   if (claude.lacksChannelFlag || (!showsChannel && claude.channel === 'skipped')) return { claude, launch: last };
@@ -96,15 +111,26 @@ export async function lookAtSession(own: SessionProcesses, around: Surroundings)
     const clues = { ...own, candidates, rememberedDouble: findClaudeAlive(memory.double) };
     const { own: claude, double } = findClaudes(session, clues);
     memory.double = double && { pid: double.pid, start: double.start };
-    if (claude) rememberClaude(claude, own, clock);
-    if (claude && !own.poller) lookForPollerUnder(claude, own, clock);
+    if (claude) {
+      lookForWorker(claude, own);
+      rememberClaude(claude, own, clock);
+      if (!own.poller) lookForPollerUnder(claude, own, clock);
+    }
     facts = { double, ...(await (claude ? describeClaude(claude, own, around) : explainNoClaude(own, around))) };
   }
 
   const { claude, supervisor } = facts;
   const { poller, holder, absence } = own;
   if (!poller) {
-    const starting = findStartReason({ session, clock, memory, claude, supervisor, found, lastRestart });
+    const starting = findStartReason({
+      session,
+      clock,
+      memory,
+      claude: claude?.worker ?? claude,
+      supervisor,
+      found,
+      lastRestart,
+    });
     return { ...facts, absence, starting };
   }
   const isOfficial = isOfficialPlugin(attempt(() => readEnviron(poller.pid)) ?? {});

@@ -361,3 +361,18 @@ test('a running session whose folder is elsewhere is found, under its project’
   await waitFor(() => existsSync(join(dir, 'bot.pid')));
   expect(await findUnwatched(loadSettings(world.env))).toEqual([{ name: 'my-shop', dir, pid }]);
 });
+
+test('the worker that has the session’s conversation is no thief, and a restart resumes its conversation', async () => {
+  const world = await setUp();
+  const cc = await world.startSession();
+  const front = cc.claude;
+  const worker = await cc.start({ args: ['bg-spare'] });
+  cc.transcript.answer();
+  cc.setStatus('idle', { kind: 'bg', jobId: 'job' });
+  expect(await world.states()).toBe('POLLER_STOLEN');
+  world.writeFile('.claude/jobs/job/state.json', JSON.stringify({ movedFromSessionId: front.sessionId }));
+  expect(await world.states()).toBe('HEALTHY');
+  world.useShippedScript();
+  await world.run(['restart', 'cc']);
+  expect([isAlive(front.pid), isAlive(worker.pid), cc.claude.sessionId]).toEqual([false, false, worker.sessionId]);
+});

@@ -54,9 +54,11 @@ function modeOnScreen(screen: string): string | undefined {
 
 /** The launch's flags, changed to start in the permission mode that the session was last in. */
 export function flagsForLastMode(launch: Launch, screen = ''): string[] {
-  const mode = modeOnScreen(screen) ?? modeInTranscript(launch);
+  const shown = modeOnScreen(screen);
+  // A crashed claude's pane may show an earlier claude's screen, so that alone never switches permissions off.
+  const mode = shown && shown !== BYPASS ? shown : modeInTranscript(launch);
   const skips = launch.flags.includes(SKIP);
-  if (!mode || launch.flags.length === 0 || (mode === BYPASS && skips)) return launch.flags;
+  if (!mode || launch.flags.length === 0 || (skips && (shown ?? mode) === BYPASS)) return launch.flags;
   const others = groupFlags(launch.flags).filter(([flag = '']) => !/^--permission-mode(=|$)/.test(flag));
   return [...others.flatMap((group) => (group[0] === SKIP ? ALLOW_SKIP : group)), '--permission-mode', mode];
 }

@@ -35,7 +35,7 @@ const inUse = (reason: string | false | undefined): Obstacle | undefined =>
 
 /** The claude that a restart ends. One that merely started the plugin is not the session's to end. */
 function claudeToEnd({ claude, launch }: Snapshot): Claude | undefined {
-  return claude?.lacksChannelFlag || isSame(claude, launch?.claude) ? claude : undefined;
+  return claude?.lacksChannelFlag || claude?.worker || isSame(claude, launch?.claude) ? claude : undefined;
 }
 
 function startObstacle(seen: Snapshot): Obstacle | undefined {
@@ -103,7 +103,9 @@ async function restartAsLaunched(start: Start, waitMs: () => number): Promise<Re
       timeout: 5 * SECOND,
     });
     if (!tried.ok && !tried.timedOut) return failure(say.claudeFails(executable, lastLineOf(tried.stderr)));
-    if (!(await endProcess(claude))) return failure(say.wouldNotEnd(claude.pid));
+    for (const each of claude.worker ? [claude, claude.worker] : [claude]) {
+      if (!(await endProcess(each))) return failure(say.wouldNotEnd(each.pid));
+    }
     const supervisor = isSame(claude, launch.claude) && (await waitForSupervisor(launch));
     if (supervisor) return { ok: true, remarks: [REMARKS.leftTo(supervisor)] };
   }

@@ -12,7 +12,7 @@ export interface Start {
   /** With the flags and conversation to start with. */
   launch?: Launch;
   /** The claude that is still running, if one is. */
-  claude?: ProcessId;
+  claude?: ProcessId & { worker?: ProcessId };
 }
 
 /** Every login shell and service has these, and claude works the same without them. */

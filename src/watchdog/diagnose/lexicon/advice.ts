@@ -20,7 +20,12 @@ export const restartIt = ({ name }: Session, lead = 'To fix:'): Advice => ({
 
 export function reconnectIt({ session, claude }: Pick<Snapshot, 'session' | 'claude'>): Required<Advice> {
   const command = `/mcp reconnect ${claude?.server ?? session.settings.server ?? 'plugin:telegram:telegram'}`;
-  return { advice: `To fix: type ${command} in the session.`, botAdvice: `To fix: /type ${session.name} ${command}` };
+  // In the agents view, a typed line becomes the task of a new agent.
+  const first = claude?.isInAgentsView ? 'leave the agents view with Esc, then ' : '';
+  return {
+    advice: `To fix: ${first}type ${command} in the session.`,
+    botAdvice: `To fix: /type ${session.name} ${command}`,
+  };
 }
 
 export function reviveIt(seen: Pick<Snapshot, 'session' | 'claude'>): Advice {

@@ -17,6 +17,7 @@ export const STARTING: Record<StartReason, string> = {
 };
 
 export const AT_DIALOG = 'Claude waits at a start-up dialog, and starts its poller after that.';
+export const REGISTERING = 'The plugin has reconnected, and Claude Code has yet to register its channel.';
 export const EXITING = 'Claude is exiting.';
 export const IN_CONTAINER =
   'Its claude runs in a container, which cannot be watched from outside. Run mcp-watchdog in the container, and set ignore = true for the session here.';
@@ -42,7 +43,7 @@ export function unitStopped({ name, isUser }: NonNullable<Launch['unit']>, sessi
 export const copiedFolder = (original: string, session: Session): Stopped => ({
   state: 'STOPPED',
   detail: `Its folder has the same bot as ${pathToType(original, session)}, and a bot can serve only one session. It is taken for a copy, and never started.`,
-  advice: `To use it, give it a token of its own. Otherwise nothing needs doing.`,
+  advice: 'To use it, give it a token of its own. Otherwise nothing needs doing.',
 });
 
 export const claudeDead = (session: Session, supervisor?: Supervisor): Finding => ({
