@@ -1,8 +1,8 @@
-import { mkdirSync, rmSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Clock, readClock } from '../../system/clock.ts';
 import { describeError, UserError } from '../../system/errors.ts';
-import { attempt, listFolder } from '../../system/files.ts';
+import { attempt, listFolder, makePrivateFolder } from '../../system/files.ts';
 import { waitForLock } from '../../system/lock.ts';
 import { log } from '../../system/log.ts';
 import { emptyState, type State } from '../model/state.ts';
@@ -62,21 +62,9 @@ function removeHalfWritten(dir: string): void {
   }
 }
 
-/** Files that root wrote in a user's folder would lock that user's own ticks out. */
-export function refuseRootInUserFolder(dir: string): void {
-  const stats = statSync(dir, { throwIfNoEntry: false });
-  if (!stats) refuseRootInUserFolder(dirname(dir));
-  else if (process.geteuid?.() === 0 && stats.uid !== 0) {
-    throw new UserError(
-      `${dir} belongs to another user, whose ticks could not use what root writes there. Run this as that user: sudo -iu '#${stats.uid}'`,
-    );
-  }
-}
-
 /** Runs `work` as the only writer. Throws Busy when another has not finished in `waitMs`. */
 export async function withStore<T>(dir: string, waitMs: number, work: (store: Store) => T | Promise<T>): Promise<T> {
-  refuseRootInUserFolder(dir);
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  makePrivateFolder(dir);
   const unlock = await waitForLock(dir, 'state', waitMs);
   if (!unlock) throw new Busy('Another mcp-watchdog is still at work on the state. Try again in a moment.');
   try {
