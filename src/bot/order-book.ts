@@ -83,6 +83,8 @@ export class OrderBook {
   private async connect(): Promise<void> {
     try {
       this.db = await openDatabase(this.path, ORDERS, this.token);
+      // What was typed with /type must not stay in the file's free pages.
+      this.db.exec('PRAGMA secure_delete = ON');
     } catch (error) {
       this.giveUpFile(error);
     }

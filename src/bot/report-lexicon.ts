@@ -61,7 +61,7 @@ export function journalReport(entries: JournalEntry[], zone: string | undefined)
 export function storyFromState(history: History, errors: Record<string, string>): string {
   const told = history.incidents.slice(-10).map((each) => `${episodeLine(each, history)}\n${clip(each.detail, 250)}`);
   return joined('\n\n', [
-    'The journal has nothing recent that I can read, so this is from the watchdog’s own record.',
+    'I find no recent lines from ticks in the journal, so this is from the watchdog’s own record.',
     told.length === 0 && `No incidents in the last ${formatDuration(history.to - history.from)}.`,
     ...told,
     ...Object.entries(errors).map(([source, problem]) => `⚠️ ${source}: ${problem}`),

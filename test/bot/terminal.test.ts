@@ -53,9 +53,8 @@ test('a dialog is answered step by step from its alert, and only while it is ope
 
   const files = readdirSync(world.stateDir, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
   const stored = files.map((each) => readFileSync(join(each.parentPath, each.name), 'utf8')).join();
-  expect(stored + output.stderr).not.toMatch(/Which|Blue/);
+  expect(stored + output.stderr).not.toMatch(/Which|Blue|large/);
   expect(output.stderr).toContain('[cc] a dialog was answered from Telegram');
-  expect(output.stderr).not.toContain('large');
 });
 
 test('/screen and /type, with an Esc button that ends only the turn that it was shown for', async () => {
