@@ -1,3 +1,4 @@
+import { installCommandLine } from '../system/command-line.ts';
 import { formatDuration } from '../system/time.ts';
 import { joined } from '../system/words.ts';
 import { clip } from '../telegram/text.ts';
@@ -11,8 +12,8 @@ export interface CommandHelp {
 }
 
 export const startUp = {
-  help: `
-Obeys its owner in Telegram until it is stopped. To run it as a service: mcp-watchdog install --bot
+  help: (): string => `
+Obeys its owner in Telegram until it is stopped. To run it as a service: ${installCommandLine('--bot')}
 
 Settings:
   WATCHDOG_BOT_TOKEN  a bot that nothing else polls (required)

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
@@ -128,4 +129,14 @@ test('a session’s token is never polled', async () => {
   const { code, stderr } = await world.run(['bot'], { WATCHDOG_BOT_TOKEN: bot.token });
   expect([code, api.calls]).toEqual([1, []]);
   expect(stderr).toMatch(/the bot of the session "cc"/);
+});
+
+test('/status names a running session that is not watched', async () => {
+  const { world } = at;
+  const dir = join(world.home, 'shop/.telegram');
+  world.writeFile(join(dir, '.env'), `TELEGRAM_BOT_TOKEN=${world.api.addBot().token}`);
+  const env = { ...world.env, TELEGRAM_STATE_DIR: dir };
+  spawn('claude', ['--channels', 'plugin:telegram@claude-plugins-official'], { env, stdio: 'ignore' });
+  await Promise.all([at.start(), waitFor(() => readOrEmpty(join(dir, 'bot.pid')))]);
+  expect(await at.ask('/status')).toContain(`in ${dir}, which is not watched`);
 });

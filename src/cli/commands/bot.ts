@@ -4,8 +4,10 @@ import { serveBot } from '../../bot/service.ts';
 import { examples } from '../output.ts';
 
 export function define(command: Command): void {
-  command.addHelpText('after', startUp.help + examples('bot')).action(async () => {
-    await serveBot();
-    process.exit(0);
-  });
+  command
+    .addHelpText('after', () => startUp.help() + examples('bot'))
+    .action(async () => {
+      await serveBot();
+      process.exit(0);
+    });
 }

@@ -6,6 +6,7 @@ import { clip } from '../../telegram/text.ts';
 import { label } from '../incident/lexicon.ts';
 import type { Episode } from '../model/episode.ts';
 import type { Obstacle } from '../model/repair.ts';
+import type { UnwatchedSession } from '../observe/unwatched.ts';
 import type { Row, Status } from './status.ts';
 
 const forceIt = (name: string, command = commandLine('restart', name, '--force')): string =>
@@ -42,6 +43,9 @@ export function statusNotes(
     gaveUp && `The restart budget is spent. To renew it: ${resumeCommand}`,
   ].flatMap((note) => note || []);
 }
+
+export const notWatched = ({ dir, pid }: UnwatchedSession): string =>
+  `Claude (pid ${pid}) runs a Telegram session in ${dir}, which is not watched. To add it: ${installCommandLine()}`;
 
 /** What is wrong with the watchdog itself. */
 export function watchdogWarnings(

@@ -5,8 +5,10 @@ import { leadingCases } from '../incident/case.ts';
 import { type Look, look } from '../look.ts';
 import { isSession, pausedUntil, type State } from '../model/state.ts';
 import { isFaulty } from '../model/verdict.ts';
+import { findUnwatched } from '../observe/unwatched.ts';
 import { lastTick } from '../store/last-tick.ts';
 import { peekState } from '../store/store.ts';
+import { notWatched } from './lexicon.ts';
 
 export interface Row {
   state: string;
@@ -66,5 +68,10 @@ export function toStatus({ cases, snapshots, warnings }: Look, state: State, clo
 /** Looks now and changes nothing. */
 export async function readStatus(settings: Settings): Promise<Status> {
   const { state, clock } = peekState(settings.state_dir);
-  return toStatus(await look(settings, state, clock, { thorough: true }), state, clock);
+  const [seen, unwatched] = await Promise.all([
+    look(settings, state, clock, { thorough: true }),
+    findUnwatched(settings),
+  ]);
+  const status = toStatus(seen, state, clock);
+  return { ...status, warnings: [...status.warnings, ...unwatched.map(notWatched)] };
 }
