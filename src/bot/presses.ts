@@ -10,7 +10,7 @@ import {
   type Press,
   parsePress,
 } from '../watchdog/act/notify/press.ts';
-import { incidentIsOver } from '../watchdog/control/lexicon.ts';
+import { requireOpenIncident } from '../watchdog/control/open-incident.ts';
 import { currentSessions } from '../watchdog/control/target.ts';
 import { look } from '../watchdog/look.ts';
 import { peekState } from '../watchdog/store/store.ts';
@@ -31,18 +31,9 @@ import { requireTerminalAccess } from './terminal-target.ts';
 
 type Handler = (request: Request, session: Session, press: Press) => Promise<Answer>;
 
-/** Runs `handler` only while the button's incident is open. It looks again, since the fault may have ended since the last tick. */
 function duringIncident(handler: Handler): Handler {
   return async (request, session, press) => {
-    const { name } = session;
-    const { state, clock } = peekState(request.settings.state_dir);
-    const tracks = Object.entries(state.subjects[name]?.tracks ?? {});
-    const topic = tracks.find(([, { incident }]) => incident?.id === press.occasion)?.[0];
-    if (!topic) throw new UserError(incidentIsOver(name));
-    // An account is judged from all of its sessions.
-    const { cases } = await look(request.settings, state, clock, topic === 'account' ? {} : { only: name });
-    const verdict = cases.find((each) => each.subject === name && each.topic === topic)?.verdict;
-    if (verdict?.state === 'HEALTHY') throw new UserError(incidentIsOver(name));
+    await requireOpenIncident(request.settings, session.name, press.occasion);
     return handler(request, session, press);
   };
 }

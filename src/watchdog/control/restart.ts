@@ -8,10 +8,10 @@ import { RECONNECT_TIME, reconnect, reconnectObstacle } from '../act/repair/reco
 import { restart, restartObstacle } from '../act/repair/restart.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
 import { watchedSessions } from '../look.ts';
-import { findIncident, linkIncident } from '../model/state.ts';
 import { isFaulty } from '../model/verdict.ts';
 import { withStore } from '../store/store.ts';
 import * as say from './lexicon.ts';
+import { requireOpenIncident } from './open-incident.ts';
 import { LOCK_WAIT } from './pause.ts';
 
 export interface RestartOptions {
@@ -38,13 +38,9 @@ export function restartByHand(settings: Settings, name: string, options: Restart
       store,
       timeLeft: countdown(session.settings.start_timeout + 2 * RECONNECT_TIME),
     };
+    if (incident !== undefined) await requireOpenIncident(settings, name, incident, ['HEALTHY', 'STARTING', 'STOPPED']);
     const seen = await observeAgain(context, name);
     const verdict = diagnose(seen);
-    const isLinkBack =
-      linkIncident(store.state, name)?.id === incident && ['HEALTHY', 'STARTING'].includes(verdict.state);
-    if (incident !== undefined && (isLinkBack || !findIncident(store.state, name, incident))) {
-      throw new UserError(say.incidentIsOver(name));
-    }
 
     const mayReconnect =
       !force && !isNew && session.settings.action === 'heal' && isFaulty(verdict) && FAULTS[verdict.state].reconnect;
