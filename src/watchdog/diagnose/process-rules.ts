@@ -61,9 +61,9 @@ export const PROCESS_RULES: Rules = {
       return { ...say.claudeSuspended(claude.pid, session), incurable: true, settle };
     }
     if (!claude || poller?.thief || !poller?.link?.outputUnread) return undefined;
-    // A claude that is still loading reads its new poller late, which must not hold up the news of the recovery.
-    const isLoading =
-      openFault && openFault !== 'CLAUDE_FROZEN' && clock.uptime - poller.start * MS_PER_TICK < LOADING_TIME;
+    // A claude that is still loading reads its new poller late.
+    const isComingUp = !claude.channel || (openFault && openFault !== 'CLAUDE_FROZEN');
+    const isLoading = isComingUp && clock.uptime - poller.start * MS_PER_TICK < LOADING_TIME;
     return isLoading
       ? { state: 'STARTING', detail: say.STARTING.plugin, recheckAt: clock.now + SECOND / 2 }
       : say.claudeFrozen(claude.pid, session);

@@ -13,8 +13,10 @@ export const IN_USE = {
 const withLastLine = (lastLine: string | undefined): string => (lastLine ? `. Its last line was: ${lastLine}` : '');
 
 export const REPAIR_PROBLEMS = {
-  scriptMissing: (script: string): string =>
-    `the start script ${script} is missing (${installCommandLine()} puts one there)`,
+  scriptMissing: (script: string) => ({
+    reason: `the start script ${script} is missing`,
+    advice: `To put one there: ${installCommandLine()}`,
+  }),
   scriptTimedOut: (script: string, limit: number, lastLine?: string): string =>
     `the start script ${script} timed out after ${formatDuration(limit)}${withLastLine(lastLine)}`,
   scriptFailed: (script: string, exitCode?: number, lastLine?: string): string =>

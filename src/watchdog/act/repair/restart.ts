@@ -29,7 +29,7 @@ import type { Start } from './start-variables.ts';
 const TELLING_TIME = 3 * SECOND;
 
 const launchOf = ({ launch, session }: Snapshot): Launch | undefined => launch ?? readLaunch(session);
-const impossible = (reason: string): Obstacle => ({ kind: 'impossible', reason });
+const impossible = (problem: { reason: string; advice?: string }): Obstacle => ({ ...problem, kind: 'impossible' });
 const inUse = (reason: string | false | undefined): Obstacle | undefined =>
   reason ? { kind: 'in-use', reason } : undefined;
 
@@ -41,14 +41,14 @@ function claudeToEnd({ claude, launch }: Snapshot): Claude | undefined {
 function startObstacle(seen: Snapshot): Obstacle | undefined {
   const { session, claude, copyOf, double } = seen;
   const kind = scriptKind(session.settings.start_script);
-  if (copyOf) return impossible(say.copy(copyOf));
+  if (copyOf) return impossible({ reason: say.copy(copyOf) });
   if (kind === 'missing') return impossible(say.scriptMissing(session.settings.start_script));
   if (kind === 'own') return undefined;
-  if (seen.isInContainer) return impossible(say.inContainer);
-  if (double) return impossible(say.doubled);
+  if (seen.isInContainer) return impossible({ reason: say.inContainer });
+  if (double) return impossible({ reason: say.doubled });
   const problem = findStartProblem(session, launchOf(seen));
   if (!problem) return undefined;
-  if (claude || problem.effect === 'fails') return impossible(problem.reason);
+  if (claude || problem.effect === 'fails') return impossible({ reason: problem.reason, advice: problem.advice });
   // With no claude to lose, a start that waits at a dialog is worth making, and the owner may force one that differs.
   return inUse(problem.effect === 'differs' && problem.reason);
 }

@@ -37,5 +37,3 @@ export function reviveIt(seen: Pick<Snapshot, 'session' | 'claude'>): Advice {
   const [reconnect, restart] = [reconnectIt(seen), restartIt(seen.session, 'Or restart it:')];
   return { advice: `${reconnect.advice} ${restart.advice}`, botAdvice: `${reconnect.botAdvice}\n${restart.botAdvice}` };
 }
-
-export const revivePoller = (session: Session): string => reviveIt({ session }).advice;
