@@ -11,7 +11,11 @@ import { findInputBox, isAgentsView, isTranscriptView } from './prompt.ts';
 import { comparable, type Grid, toPlainText } from './rows.ts';
 
 /** A running claude, with the config folder that holds its registry file. */
-export type ClaudeId = ProcessId & { configDir: string };
+export interface ClaudeId extends ProcessId {
+  configDir: string;
+  /** The background claude whose conversation it shows, if the agents view has moved the conversation there. */
+  worker?: ProcessId;
+}
 
 export interface Dialog extends DialogContent {
   /** Twelve hex digits that name this dialog with these options. Moving the pointer does not change them. */
@@ -44,11 +48,12 @@ const READ_EVERY = 15;
 const QUIET_TIME = 120;
 
 export const registryOf = (claude: ClaudeId): RegistryEntry | undefined =>
-  attempt(() => readRegistry(claude.configDir, claude));
+  attempt(() => readRegistry(claude.configDir, claude.worker ?? claude));
 
 export function readDisplay(grid: Grid): Display {
   const text = toPlainText(grid.rows);
-  const status = /esc to interrupt/i.test(text) ? 'busy' : undefined;
+  // A narrow pane cuts the hint short.
+  const status = /esc to int/i.test(text) ? 'busy' : undefined;
   // A conversation may quote a dialog, but then the input box is on the screen too.
   const box = findInputBox(grid);
   if (box) return { text, view: isAgentsView(box, text) ? 'agents' : 'prompt', input: box.input, status };

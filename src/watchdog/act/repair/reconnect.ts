@@ -32,7 +32,7 @@ function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude)
 async function checkChannel({ channel, mcpLog }: Claude, sinceWall: number): Promise<Result> {
   if (!mcpLog || channel === 'skipped') return { ok: true };
   const read = (): ChannelState['state'] | undefined => attempt(() => readChannelState(mcpLog, sinceWall))?.state;
-  if (channel === 'registered' && !(await until(read, REGISTRATION_TIME, 50))) return failure(REASONS.notRegistered);
+  if (channel && !(await until(read, REGISTRATION_TIME, 50))) return failure(REASONS.notRegistered);
   return read() === 'skipped' ? failure(REASONS.skipped) : { ok: true };
 }
 
@@ -44,7 +44,7 @@ export async function reconnectObstacle({ claude, launch }: Snapshot): Promise<O
 }
 
 /** Has claude start the channel's server again, which keeps the process and its conversation. */
-export async function reconnect(_context: Context, seen: Snapshot): Promise<Result> {
+export async function reconnectChannel(seen: Snapshot): Promise<Result> {
   const { claude } = seen;
   if (!claude) return failure(REASONS.noClaude);
   const startWall = Date.now();
@@ -57,3 +57,5 @@ export async function reconnect(_context: Context, seen: Snapshot): Promise<Resu
   if (old && isStopped(old)) killProcess(old);
   return checkChannel(claude, startWall);
 }
+
+export const reconnect = (_context: Context, seen: Snapshot): Promise<Result> => reconnectChannel(seen);
