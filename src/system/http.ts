@@ -55,6 +55,8 @@ async function loadClient({ proxy, no_proxy }: ProxySettings): Promise<{ undici:
     httpsProxy: usable(env.https_proxy ?? env.HTTPS_PROXY) || usable(proxy),
     noProxy: env.no_proxy ?? env.NO_PROXY ?? no_proxy,
   };
+  // undici calls its SOCKS support experimental, and would say so in the journal on every tick.
+  if (options.httpsProxy.startsWith('socks')) process.removeAllListeners('warning');
   return { undici, dispatcher: new undici.EnvHttpProxyAgent(options) };
 }
 

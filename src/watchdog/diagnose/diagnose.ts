@@ -3,6 +3,7 @@ import type { Snapshot } from '../model/snapshot.ts';
 import type { Inconclusive, Verdict } from '../model/verdict.ts';
 import { CONVERSATION_RULES, describeHealth } from './conversation-rules.ts';
 import * as say from './lexicon/general.ts';
+import { awaitPolling } from './link-recovery.ts';
 import { LINK_RULES } from './link-rules.ts';
 import { PROCESS_RULES } from './process-rules.ts';
 import type { Rules } from './rule.ts';
@@ -25,7 +26,7 @@ export function diagnose(seen: Snapshot, topic: Topic = 'link'): Verdict {
     if (answer.state !== 'UNKNOWN') return answer;
     unknown ??= answer;
   }
-  const health = unknown ?? describeHealth(topic, seen);
+  const health = unknown ?? (topic === 'link' ? awaitPolling(seen) : undefined) ?? describeHealth(topic, seen);
   if ('state' in health) return health;
   const detail = topic === 'link' ? say.healthy(seen) : '';
   const proof = topic === 'access' ? say.ACCESS_IS_BACK : undefined;

@@ -51,7 +51,7 @@ export function whyHeld(scene: Scene, plan: Plan): string | undefined {
 }
 
 function nextStep(scene: Scene, verdict: Faulty, plan: Plan, reader: Reader): string {
-  const advice = (reader === 'bot' && verdict.botAdvice) || verdict.advice;
+  const advice = ('advice' in plan && plan.advice) || (reader === 'bot' && verdict.botAdvice) || verdict.advice;
   const restart = command(reader, 'restart', scene);
   const steps: Partial<Record<Plan['kind'], string>> = {
     reconnect: 'Trying to reconnect the plugin.',

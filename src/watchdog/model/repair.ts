@@ -10,6 +10,8 @@ export interface Obstacle {
   kind: 'in-use' | 'impossible';
   /** A clause that fits after "because", with no full stop. */
   reason: string;
+  /** What the owner can do about it, in place of the advice for the fault. */
+  advice?: string;
 }
 
 /** What stands in the way of each repair. A repair that is not named can be made. */

@@ -3,7 +3,7 @@ import type { Session } from '../../config/sessions.ts';
 import type { Clock } from '../../system/clock.ts';
 import type { Process } from '../../system/process.ts';
 import type { ConversationFacts } from './conversation.ts';
-import type { LinkFacts } from './link.ts';
+import type { HostMemory, LinkFacts } from './link.ts';
 import type { ProcessFacts } from './processes.ts';
 
 /** All that is known of one session at one moment. Times are on the steady clock unless their name says "wall". */
@@ -20,8 +20,8 @@ export interface Snapshot extends ProcessFacts, LinkFacts, ConversationFacts {
 }
 
 export interface HostSnapshot {
-  /** Undefined when nothing called for asking. */
-  telegram?: { down: boolean; reason?: string };
+  /** Undefined when nothing called for asking. `down` is undefined when a short question got no answer. */
+  telegram?: { down?: boolean; reason?: string };
   strays: Process[];
-  memory?: { availablePercent: number; isLow: boolean };
+  memory?: HostMemory;
 }
