@@ -31,7 +31,6 @@ export const DEFAULTS = {
   mcp_stale_threshold: 30 * MINUTE,
   poll_silence: 90 * SECOND,
   startup_grace: 2 * MINUTE,
-  input_wait: 5 * MINUTE,
   queue_max_age: 5 * MINUTE,
   telegram_api: 'https://api.telegram.org',
 };

@@ -1,9 +1,11 @@
-import { toSteady } from '../../system/clock.ts';
+import { faultOf, firstWallOf } from '../model/api-error.ts';
+import { standingError } from '../model/conversation.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Verdict } from '../model/verdict.ts';
-import * as say from './lexicon/conversation.ts';
+import { describeProof, toFinding } from './api-error.ts';
+import { CANNOT_TELL } from './conversation-rules.ts';
 
-/** One login, which several sessions may share. */
+/** One login or key, which several sessions may share. */
 export interface Account {
   sessions: string[];
   /** Those of its sessions that have met the fault. */
@@ -13,25 +15,30 @@ export interface Account {
 
 function diagnoseAccount(members: Snapshot[]): Account {
   const sessions = members.map(({ session }) => session.name);
-  const answeredWall = Math.max(0, ...members.map(({ conversation }) => conversation?.lastAnswerWall ?? 0));
-  const failing = members.flatMap(({ conversation: { error } = {}, session, clock }) => {
-    const fault =
-      error?.kind === 'rate_limit' ? 'USAGE_LIMIT' : error?.kind === 'authentication_failed' && 'LOGIN_EXPIRED';
-    if (!error || !fault || session.off.includes(fault)) return [];
-    if (error.wall < answeredWall || clock.wall >= (error.resetsWall ?? Infinity)) return [];
-    const finding = fault === 'LOGIN_EXPIRED' ? say.LOGIN_EXPIRED : say.usageLimit(error.resetsWall, clock.wall);
-    return { name: session.name, verdict: { ...finding, state: fault, since: toSteady(clock, error.wall) } as const };
+  const failing = members.flatMap((seen) => {
+    const error = standingError(seen.conversation, 'account');
+    return error && !seen.session.off.includes(faultOf(error)) ? { seen, error, fault: faultOf(error) } : [];
   });
-  const verdict = failing[0]?.verdict ?? { state: 'HEALTHY', detail: '' };
-  return { sessions, affected: failing.map(({ name }) => name), verdict };
+  const running = failing.filter(({ seen }) => seen.claude);
+  const affected = running.map(({ seen }) => seen.session.name);
+  const newest = running.toSorted((a, b) => b.error.wall - a.error.wall)[0];
+  if (!newest) {
+    const health = { state: 'HEALTHY', detail: '', ...describeProof('account', members) } as const;
+    return { sessions, affected, verdict: failing.length > 0 ? CANNOT_TELL : health };
+  }
+  // A second session that meets the fault adds nothing to tell.
+  const firstWall = Math.min(
+    ...failing.filter(({ fault }) => fault === newest.fault).map(({ error }) => firstWallOf(error)),
+  );
+  return { sessions, affected, verdict: { ...toFinding(newest.error, newest.seen, firstWall), state: newest.fault } };
 }
 
 /** Sessions that share a login but alert different people count as separate accounts, so that each person is told. */
 export function diagnoseAccounts(snapshots: Snapshot[]): Account[] {
   const accounts = new Map<string, Snapshot[]>();
-  for (const seen of snapshots.filter(({ session, failure }) => session.hasClaude && !failure)) {
+  for (const seen of snapshots.filter(({ session }) => session.hasClaude)) {
     const { settings, owner } = seen.session;
-    const key = `${seen.claude?.configDir ?? settings.claude_config_dir} ${settings.chat_id ?? owner}`;
+    const key = `${seen.account ?? settings.claude_config_dir} ${settings.chat_id ?? owner}`;
     accounts.set(key, [...(accounts.get(key) ?? []), seen]);
   }
   return [...accounts.values()].map(diagnoseAccount);

@@ -1,22 +1,98 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { attempt } from '../../system/files.ts';
-import type { ConversationFacts } from '../model/conversation.ts';
+import {
+  type Conversation,
+  type ConversationFacts,
+  messagesAt,
+  STALLED_AFTER,
+  standingError,
+} from '../model/conversation.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { anchor } from './clock.ts';
+import { followLogin, shareProof } from './account.ts';
+import { endError } from './api-error.ts';
+import { anchor, startedAt } from './clock.ts';
+import { followDelivery } from './delivery.ts';
+import { followDialog } from './dialog.ts';
 import { followTranscript } from './transcript.ts';
 
-/** Reads what the session's transcript has gained, and updates its memory in place. */
-export async function observeConversation(
-  { claude, clock }: Snapshot,
-  memory: SessionMemory,
-): Promise<ConversationFacts> {
-  if (!claude) return {};
-  const { transcript, startWall, status, statusWall } = claude;
-  if (transcript) memory.conversation = attempt(() => followTranscript(memory.conversation, transcript, startWall));
+function endLimitsThatHaveReset(conversation: Conversation, wall: number): void {
+  for (const topic of ['conversation', 'account'] as const) {
+    const resetsWall = standingError(conversation, topic)?.resetsWall ?? Infinity;
+    if (resetsWall <= wall) endError(conversation, topic, { by: 'reset', wall: resetsWall });
+  }
+}
+
+/** Input waits rightly during a turn, so it counts as ignored only from when claude went idle. */
+function followQueue({ claude, clock }: Snapshot, memory: SessionMemory): number | undefined {
   const { conversation } = memory;
-  memory.waiting = anchor(memory.waiting, status === 'waiting' ? statusWall : undefined, clock);
-  // Input waits rightly during a turn, so it counts as ignored only from when claude went idle.
-  const [firstQueued] = status === 'idle' ? (conversation?.queuedWall ?? []) : [];
-  memory.queued = anchor(memory.queued, firstQueued && Math.max(firstQueued, statusWall ?? 0), clock);
-  return { conversation, waitingSince: memory.waiting?.at, queuedSince: memory.queued?.at };
+  const [message] = conversation?.showsTaken ? messagesAt(conversation, 'queued') : [];
+  const firstWall = claude?.status === 'idle' ? (message?.arrivedWall ?? conversation?.queuedWall[0]) : undefined;
+  memory.queued = anchor(memory.queued, firstWall && Math.max(firstWall, claude?.statusWall ?? 0), clock);
+  return memory.queued?.at;
+}
+
+function lastAgentWrite(transcript: string): number {
+  const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+  const files = attempt(() => readdirSync(folder, { recursive: true, encoding: 'utf8' })) ?? [];
+  return files
+    .filter((name) => name.endsWith('.jsonl'))
+    .reduce((last, name) => Math.max(last, attempt(() => statSync(join(folder, name)).mtimeMs) ?? 0), 0);
+}
+
+function followStall({ claude, clock }: Snapshot, memory: SessionMemory): number | undefined {
+  const { conversation } = memory;
+  const [message] = claude?.status === 'busy' ? messagesAt(conversation, 'queued', 'taken') : [];
+  const findStart = (): number | undefined => {
+    const stamp = message && Math.max(message.arrivedWall, conversation?.progressWall ?? 0, claude?.statusWall ?? 0);
+    memory.stalled = anchor(memory.stalled, stamp, clock);
+    return memory.stalled?.at;
+  };
+  // A conversation can have thousands of agents' files, so they are listed only when nothing else shows progress.
+  if (conversation && clock.now - (findStart() ?? Infinity) >= STALLED_AFTER) {
+    conversation.progressWall = Math.max(conversation.progressWall ?? 0, lastAgentWrite(conversation.file));
+  }
+  return findStart();
+}
+
+/** A poller that started after the turn did is a new connection, about which that turn says nothing. */
+function followTools({ poller, clock }: Snapshot, memory: SessionMemory): number | undefined {
+  const { conversation } = memory;
+  const gone = anchor(memory.toolsGone, conversation?.toolsGoneWall, clock);
+  memory.toolsGone = gone && poller && startedAt(poller, clock) < gone.at ? gone : undefined;
+  if (conversation && !memory.toolsGone) conversation.toolsGoneWall = undefined;
+  return memory.toolsGone?.at;
+}
+
+async function observeConversation(seen: Snapshot, memory: SessionMemory): Promise<ConversationFacts> {
+  const { claude, clock, failure, session } = seen;
+  if (!session.hasClaude) return {};
+  if (failure !== undefined) return { conversation: memory.conversation, account: memory.account };
+  const { conversation, ...traffic } = followTranscript(memory.conversation, claude, clock.wall);
+  Object.assign(memory, { conversation, account: claude?.account ?? memory.account });
+  if (conversation) endLimitsThatHaveReset(conversation, clock.wall);
+  followLogin(seen, memory);
+  return {
+    conversation,
+    account: memory.account,
+    queuedSince: followQueue(seen, memory),
+    stalledSince: followStall(seen, memory),
+    toolsGoneSince: followTools(seen, memory),
+    openDialog: await followDialog(seen, memory),
+    backlog: await followDelivery(seen, memory, traffic),
+  };
+}
+
+/** Adds what their transcripts show to the snapshots, and updates the sessions' memory in place. */
+export async function observeConversations(
+  snapshots: Snapshot[],
+  memories: Record<string, SessionMemory>,
+): Promise<void> {
+  await Promise.all(
+    snapshots.map(async (seen) =>
+      Object.assign(seen, await observeConversation(seen, memories[seen.session.name] ?? {})),
+    ),
+  );
+  shareProof(memories);
 }

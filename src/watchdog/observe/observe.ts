@@ -16,7 +16,7 @@ import { askAboutBots, markRivals } from './bot.ts';
 import { toCandidates } from './candidates.ts';
 import { lookInChannelFolder } from './channel-folder.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
-import { observeConversation } from './conversation.ts';
+import { observeConversations } from './conversation.ts';
 import { readHostMemory } from './host-memory.ts';
 import { observeLink } from './link.ts';
 import { dropSharedPollers, findProcesses, type SessionProcesses } from './processes.ts';
@@ -40,8 +40,15 @@ export interface Scope {
   only?: string;
 }
 
-function keptAcrossBoots({ owner, copyOf, isInContainer, conversation }: SessionMemory): SessionMemory {
-  return { owner, copyOf, isInContainer, conversation };
+function keptAcrossBoots({
+  owner,
+  copyOf,
+  isInContainer,
+  conversation,
+  delivery,
+  account,
+}: SessionMemory): SessionMemory {
+  return { owner, copyOf, isInContainer, conversation, delivery, account };
 }
 
 function recall(state: State, sessions: Session[], clock: Clock): Memory {
@@ -159,13 +166,7 @@ export async function observe(
     memory: attempt(() => readHostMemory(memory.lowMemory ?? false)),
     telegram: await askAboutBots(snapshots, memory, Boolean(thorough || memory.askAll)),
   };
-  await Promise.all(
-    snapshots
-      .filter(({ failure }) => !failure)
-      .map(async (seen) =>
-        Object.assign(seen, await observeConversation(seen, memory.sessions[seen.session.name] ?? {})),
-      ),
-  );
+  await observeConversations(snapshots, memory.sessions);
   if (host.telegram?.down) memory.countFrom = clock.now;
   for (const snapshot of snapshots) snapshot.isTelegramDown = host.telegram?.down;
   Object.assign(memory, {

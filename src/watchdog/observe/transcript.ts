@@ -1,98 +1,122 @@
-import { fstatSync } from 'node:fs';
-import * as z from 'zod/mini';
-import { redact } from '../../system/errors.ts';
-import { parseJson, withFile } from '../../system/files.ts';
-import { lenient } from '../../system/lenient.ts';
+import { existsSync, fstatSync } from 'node:fs';
+import { basename } from 'node:path';
+import { withFile } from '../../system/files.ts';
+import { isSame } from '../../system/process.ts';
 import { linesBackwards } from '../../system/tail.ts';
-import { clip } from '../../telegram/text.ts';
-import type { Conversation } from '../model/conversation.ts';
-import { parseResetTime } from './reset-time.ts';
+import { faultOf } from '../model/api-error.ts';
+import { type Conversation, messagesAt, standingError } from '../model/conversation.ts';
+import type { Claude } from '../model/processes.ts';
+import { endError, recordError } from './api-error.ts';
+import { abandonMessages, followMessages, type Reading, type Traffic } from './messages.ts';
+import { parseEvent, type TranscriptEvent } from './transcript-events.ts';
 
-const text = lenient(z.string());
-const Block = z.object({ type: text, text, name: text });
-const Entry = z.object({
-  type: z.string(),
-  timestamp: z.string(),
-  subtype: text,
-  operation: text,
-  error: text,
-  isSidechain: lenient(z.boolean()),
-  isApiErrorMessage: lenient(z.boolean()),
-  quotaLimits: lenient(z.object({ resetsAt: z.number() })),
-  message: lenient(z.object({ model: text, content: lenient(z.union([z.string(), z.array(Block)])) })),
-});
-type Entry = z.infer<typeof Entry> & { wall: number };
+type Writer = Pick<Claude, 'pid' | 'start' | 'startWall' | 'transcript' | 'status' | 'server'>;
 
-/** How far past the last answer to look for queued input and the start of the turn. */
-const CONTEXT_BYTES = 64 * 1024;
-const MOST_QUEUED = 50;
-const REPLY_TOOL = /telegram.*__(reply|react|edit_message)$/;
-const PRIVATE_MESSAGE = /^\s*<channel\s(?=[^>]*\bsource="[^">]*telegram)(?=[^>]*\bchat_id="\d+")/;
+/** How far a look reads back beyond the newest answer or error: in a file that it follows, and in a new one. */
+const FOLLOWED_BYTES = 4 * 2 ** 20;
+const FIRST_BYTES = 256 * 1024;
+/** Only a cure of their own ends these: another model, or money. */
+const OUTLAST_CONVERSATION = ['model', 'billing_error'];
 
-function blocksOf({ message }: Entry): Partial<z.infer<typeof Block>>[] {
-  return typeof message?.content === 'string' ? [{ type: 'text', text: message.content }] : (message?.content ?? []);
-}
-
-function isAnswer(entry: Entry): boolean {
-  return entry.type === 'assistant' && (entry.isApiErrorMessage === true || entry.message?.model !== '<synthetic>');
-}
-
-function toError(entry: Entry): Conversation['error'] {
-  const said = clip(redact(blocksOf(entry)[0]?.text ?? ''), 160);
-  const kind = /^prompt is too long|^context limit reached/i.test(said) ? 'context_full' : (entry.error ?? 'unknown');
-  const resetsWall = entry.quotaLimits ? entry.quotaLimits.resetsAt * 1000 : parseResetTime(said, entry.wall);
-  return { kind, text: said, wall: entry.wall, resetsWall };
-}
-
-function apply(conversation: Conversation, entry: Entry): void {
-  const { turn, queuedWall } = conversation;
-  if (entry.type === 'queue-operation') {
-    // Forgetting too much only misses a fault, so anything but a single removal empties the queue.
-    if (entry.operation === 'enqueue') queuedWall.splice(MOST_QUEUED, 1, entry.wall);
-    else queuedWall.splice(0, entry.operation === 'remove' ? 1 : Infinity);
-  } else if (isAnswer(entry)) {
-    conversation.error = entry.isApiErrorMessage ? toError(entry) : undefined;
-    if (!conversation.error) conversation.lastAnswerWall = entry.wall;
-    if (turn)
-      turn.replied ||= Boolean(conversation.error) || blocksOf(entry).some(({ name }) => REPLY_TOOL.test(name ?? ''));
-  } else if (entry.type === 'user' && PRIVATE_MESSAGE.test(blocksOf(entry)[0]?.text ?? '')) {
-    conversation.turn = { id: entry.timestamp, replied: false, ended: false };
-  } else if (entry.subtype === 'turn_duration' && turn) {
-    turn.ended = true;
-  } else if (entry.subtype === 'compact_boundary' && conversation.error?.kind === 'context_full') {
-    conversation.error = undefined;
+/** What the file has gained, oldest first. Moves the conversation's offset past it. */
+function readEvents(conversation: Conversation, reading: Reading): TranscriptEvent[] {
+  const read = (fd: number): TranscriptEvent[] => {
+    const { size, mtimeMs } = fstatSync(fd);
+    const wasCut = size < conversation.offset;
+    const from = wasCut ? 0 : conversation.offset;
+    const fromWall = from > 0 ? 0 : ((wasCut ? conversation.changedWall : conversation.fromWall) ?? 0);
+    const events: TranscriptEvent[] = [];
+    let [offset, readFrom] = [from, from];
+    let stopAt: number | undefined;
+    for (const line of linesBackwards(fd, from, size)) {
+      offset = Math.max(offset, line.end);
+      readFrom = line.start;
+      const event = parseEvent(line.text);
+      const endsRequest = event?.type === 'answer' || event?.type === 'error';
+      if (event && event.wall >= fromWall) events.push(event);
+      else if (endsRequest) readFrom = from;
+      if (endsRequest) stopAt ??= line.start - (from > 0 ? FOLLOWED_BYTES : FIRST_BYTES);
+      if (readFrom <= Math.max(from, stopAt ?? 0)) break;
+    }
+    Object.assign(conversation, { offset, changedWall: mtimeMs });
+    if (readFrom > from) {
+      // The part that was passed over may have emptied the queue or held the reply.
+      Object.assign(conversation, { queuedWall: [], messages: undefined });
+      reading.hasGap = true;
+    }
+    return events.reverse();
+  };
+  try {
+    return withFile(conversation.file, read) ?? [];
+  } catch {
+    reading.hasGap = true;
+    return [];
   }
 }
 
-/** Folds in what the transcript has gained since the last look, reading back no farther than it must. */
-export function followTranscript(last: Conversation | undefined, file: string, claudeStartWall: number): Conversation {
-  // /clear starts a new file. That cures a full context, and no other error.
-  const error = last?.error?.kind === 'context_full' ? undefined : last?.error;
-  const conversation =
-    last?.file === file ? last : { ...last, file, offset: 0, queuedWall: [], error, turn: undefined };
-  withFile(file, (fd) => {
-    const { size, mtimeMs } = fstatSync(fd);
-    conversation.changedWall = mtimeMs;
-    const from = size < conversation.offset ? 0 : conversation.offset;
-    const entries: Entry[] = [];
-    let answerAt: number | undefined;
-    let readFrom: number | undefined;
-    for (const line of linesBackwards(fd, from, size)) {
-      if (readFrom === undefined) conversation.offset = line.end;
-      readFrom = line.start;
-      const parsed = parseJson(line.text, Entry);
-      const wall = Date.parse(parsed?.timestamp ?? '');
-      if (wall < claudeStartWall && parsed?.type === 'assistant') break;
-      if (parsed && wall >= claudeStartWall && !parsed.isSidechain) {
-        const entry = { ...parsed, wall };
-        entries.push(entry);
-        if (isAnswer(entry)) answerAt ??= line.start;
-      }
-      if (answerAt !== undefined && answerAt - line.start > CONTEXT_BYTES) break;
+function apply(conversation: Conversation, event: TranscriptEvent, reading: Reading): void {
+  const { type, wall } = event;
+  followMessages(conversation, event, reading);
+  if (type === 'prompt' || type === 'answer' || type === 'results') conversation.progressWall = wall;
+  if (type === 'prompt') conversation.promptWall = wall;
+  if (type === 'error') recordError(conversation, event.error);
+  if (type === 'answer') {
+    endError(conversation, 'conversation', { by: 'answer', wall });
+    endError(conversation, 'account', { by: 'answer', wall });
+    const offersPlan = event.calls.some(({ name }) => name === 'ExitPlanMode') || undefined;
+    Object.assign(conversation, { lastAnswerWall: wall, lastTurnFailed: undefined, offersPlan });
+  }
+  const accountError = standingError(conversation, 'account');
+  if (type === 'login' && accountError && faultOf(accountError) === 'LOGIN_EXPIRED') {
+    endError(conversation, 'account', { by: 'login', wall });
+  }
+}
+
+/** For a moment after it starts, and in the list of conversations to resume, claude names one that it will not use. */
+function settledTranscript({ transcript, status }: Writer): string | undefined {
+  const isAtPrompt = status !== undefined && status !== 'waiting';
+  return transcript && (isAtPrompt || existsSync(transcript)) ? transcript : undefined;
+}
+
+function switchTo(conversation: Conversation, file: string, fromWall: number, wall: number): void {
+  // A conversation keeps its name when it moves to another project's folder.
+  if (basename(file) !== basename(conversation.file)) {
+    if (!OUTLAST_CONVERSATION.includes(standingError(conversation, 'conversation')?.kind ?? '')) {
+      endError(conversation, 'conversation', { by: 'new-conversation', wall });
     }
-    // What was skipped may have emptied the queue or held the reply.
-    if (readFrom !== undefined && readFrom > from) Object.assign(conversation, { queuedWall: [], turn: undefined });
-    for (const entry of entries.reverse()) apply(conversation, entry);
-  });
-  return conversation;
+    const messages = messagesAt(conversation, 'queued', 'skipped');
+    Object.assign(conversation, { messages, lastTurnFailed: undefined });
+  }
+  Object.assign(conversation, { file, offset: 0, fromWall, queuedWall: [] });
+}
+
+/**
+ * Brings the conversation up to date, in place, with what its transcripts have gained. It outlives each claude, so that
+ * a restart ends no error.
+ */
+export function followTranscript(
+  last: Conversation | undefined,
+  claude: Writer | undefined,
+  wall: number,
+): Traffic & { conversation?: Conversation } {
+  const reading: Reading = { arrived: [], dropped: [], wall, server: claude?.server };
+  const file = claude && settledTranscript(claude);
+  const conversation = last ?? (file ? { file, offset: 0, queuedWall: [] } : undefined);
+  if (!conversation) return reading;
+  const lastChangedWall = conversation.changedWall ?? 0;
+  conversation.fromWall ??= claude?.startWall;
+
+  const events = readEvents(conversation, reading);
+  const isReplaced = claude && conversation.writer && !isSame(claude, conversation.writer);
+  const isOld = (event: TranscriptEvent): boolean => Boolean(isReplaced && event.wall < claude.startWall);
+  for (const event of events.filter(isOld)) apply(conversation, event, reading);
+  if (isReplaced) abandonMessages(conversation, reading);
+  for (const event of events.filter((each) => !isOld(each))) apply(conversation, event, reading);
+
+  if (claude) conversation.writer = { pid: claude.pid, start: claude.start };
+  if (claude && file && file !== conversation.file) {
+    switchTo(conversation, file, Math.max(claude.startWall, lastChangedWall), wall);
+    for (const event of readEvents(conversation, reading)) apply(conversation, event, reading);
+  }
+  return { ...reading, conversation };
 }

@@ -1,14 +1,15 @@
-import { appendFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { MINUTE, setUp } from '../../support/watchdog.ts';
+import { waitFor } from '../../support/wait.ts';
+import { setUp } from '../../support/watchdog.ts';
 import { signal } from '../../support/world.ts';
 
 test('each API error is named, none is restarted, and an answer ends it', async () => {
   const world = await setUp();
   const kinds = ['login', 'rateLimit', 'contextFull', 'overloaded'];
   const sessions = await Promise.all(
-    kinds.map((_, at) => world.startSession(`s${at}`, { cwd: join(world.home, 'one') })),
+    kinds.map((kind, at) => world.startSession(`s${at}`, { env: { ANTHROPIC_API_KEY: `made-up-${kind}` } })),
   );
   const restarts = world.useScript();
   for (const [at, { transcript }] of sessions.entries()) {
@@ -17,7 +18,7 @@ test('each API error is named, none is restarted, and an answer ends it', async 
   }
   await world.tick(2, { WATCHDOG_ACTION: 'heal' });
   for (const { transcript } of sessions) {
-    transcript.prompt('my private words');
+    transcript.channelPrompt('my private words');
     transcript.answer('No response requested.', { message: { model: '<synthetic>' } });
     transcript.answer('from a subagent', { isSidechain: true });
   }
@@ -25,10 +26,13 @@ test('each API error is named, none is restarted, and an answer ends it', async 
   for (const { transcript } of sessions) transcript.answer();
   expect(await world.tick()).not.toContain('private');
   expect(world.texts().map((text) => text.match(/🔴|✅/gu).join(''))).toEqual(['🔴🔴🔴🔴', '✅✅✅✅']);
-  expect([world.texts().join().includes('private'), restarts()]).toEqual([false, []]);
+  expect([world.texts().join() + readFileSync(world.stateFile), restarts()]).toEqual([
+    expect.not.stringContaining('private'),
+    [],
+  ]);
 });
 
-test('an error is found in 1 GB, behind a huge line and a half-written one, but not after a restart', async () => {
+test('an error is found in 1 GB, behind a huge line and a half-written one, and outlasts a restart and a reboot', async () => {
   const world = await setUp();
   const cc = await world.startSession();
   const { path } = cc.transcript;
@@ -38,43 +42,51 @@ test('an error is found in 1 GB, behind a huge line and a half-written one, but 
   cc.transcript.apiError('login');
   cc.transcript.prompt('x'.repeat(10e6));
   appendFileSync(path, '{"type":"assistant","mess');
-  await world.tick();
-  expect(await world.states()).toBe('LOGIN_EXPIRED');
+  await world.tick(2);
   await signal(cc.claude.pid, 'SIGTERM');
   await cc.start({ args: ['--channels', 'plugin:telegram@x', '--resume', cc.claude.sessionId] });
-  expect(await world.states()).toBe('HEALTHY');
+  world.editState(({ clock }) => Object.assign(clock, { bootId: 'earlier' }));
+  await world.tick();
+  expect([await world.states(), world.told()]).toEqual(['LOGIN_EXPIRED', ['🔴 [cc] LOGIN_EXPIRED']]);
 });
 
-test('a usage limit gives its reset time, and says when that has passed', async () => {
+test('a server that Claude has lost is reconnected once, and that ends the incident', async () => {
   const world = await setUp();
-  const cc = await world.startSession();
-  cc.transcript.apiError('rateLimit', {
-    text: `Claude AI usage limit reached|${Math.round(Date.now() / 1000) + 3600}`,
-  });
-  await world.tick(2);
-  world.editState(({ memory }) => Object.assign(memory.sessions.cc.conversation.error, { resetsWall: Date.now() }));
-  await world.tick(2);
+  const cc = await world.startSession('cc', { tmux: true });
+  const heal = { WATCHDOG_ACTION: 'heal' };
+  world.useScript();
+  cc.transcript.channelPrompt();
+  cc.transcript.replyToolGone();
+  await world.tick(2, heal);
+  await cc.waitUntilPolling();
+  await world.tick(2, heal);
+  expect(cc.submitted).toEqual(['/mcp reconnect plugin:telegram:telegram']);
   expect(world.texts()).toEqual([
-    expect.stringMatching(/USAGE_LIMIT.*resets at .*\d\d:\d\d/s),
-    expect.stringContaining('you can write again'),
+    expect.stringContaining('SERVER_LOST'),
+    expect.stringMatching(/MCP recovered.*cut off before it replied/s),
   ]);
 });
 
-test('a short prompt and a long turn are silent; a long wait and ignored input are not', async () => {
+test('a message that waited through an outage and never reached Claude is quoted back', async () => {
   const world = await setUp();
-  const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2')]);
-  cc.setStatus('waiting');
-  cc2.setStatus('busy', { at: Date.now() - 90 * MINUTE, startedAt: Date.now() - 99 * MINUTE });
-  for (const operation of ['enqueue', 'remove', 'enqueue'])
-    cc2.transcript.queue(operation, { at: Date.now() - 80 * MINUTE });
-  expect(await world.tick(2)).toBe('');
-  cc2.setStatus('idle');
-  world.pass(60 * MINUTE, ['wall']);
-  expect(await world.tick()).toBe('');
-  world.pass(5 * MINUTE);
-  expect(await world.states()).toBe('NEEDS_INPUT INPUT_IGNORED');
-  cc2.transcript.queue('dequeue');
-  expect(await world.states({ WATCHDOG_DISABLE: 'needs_input' })).toBe('HEALTHY HEALTHY');
+  const cc = await world.startSession();
+  cc.transcript.channelPrompt('Hello', { id: 900 });
+  cc.transcript.toolUse();
+  await world.tick();
+  await signal(cc.claude.pid, 'SIGKILL');
+  await waitFor(() => !cc.bot.isPolled);
+  const { message } = cc.bot.pushMessage('deploy it');
+  await world.tick(2);
+  expect(cc.bot.pending).toBe(1);
+  await cc.start();
+  await waitFor(() => cc.bot.pending === 0);
+  await world.tick();
+  world.pass(6000);
+  await world.tick();
+  expect(world.api.sent.filter(({ replyTo }) => replyTo)).toMatchObject([
+    { text: expect.stringContaining('Claude did not get this'), replyTo: message.message_id },
+  ]);
+  expect(readFileSync(world.stateFile, 'utf8')).not.toContain('deploy');
 });
 
 test('a skipped channel is told for that claude only, until a later connection is not skipped', async () => {
@@ -98,22 +110,6 @@ test('a lost access.json is told to the owner that it held', async () => {
   writeFileSync(file, '{"allowFrom":["5"]}');
   await world.tick(2);
   expect(world.told()).toEqual(['🔴 [cc] ACCESS_LOST']);
-});
-
-test('NO_REPLY is off by default, and is only for a private message that got nothing', async () => {
-  const world = await setUp();
-  const sessions = await Promise.all(['a', 'b', 'c'].map((name) => world.startSession(name)));
-  const [a, b, c] = sessions.map(({ transcript }) => transcript);
-  a.channelPrompt();
-  b.channelPrompt();
-  b.toolUse('mcp__plugin_telegram_telegram__react');
-  c.channelPrompt('<channel source="telegram" chat_id="7">', { chatId: -100 });
-  for (const transcript of [a, b, c]) {
-    transcript.answer();
-    transcript.turnEnd();
-  }
-  expect(await world.states()).toBe('HEALTHY HEALTHY HEALTHY');
-  expect(await world.states({ WATCHDOG_ENABLE: 'NO_REPLY' })).toBe('NO_REPLY HEALTHY HEALTHY');
 });
 
 test('files that are not understood disable only their own checks', async () => {

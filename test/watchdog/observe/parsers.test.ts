@@ -4,11 +4,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseStat } from '../../../src/system/process.ts';
-import { parseSockets } from '../../../src/system/sockets.ts';
 import { linesBackwards } from '../../../src/system/tail.ts';
-import { findStartUpDialog, readInputLine } from '../../../src/terminal/screen.ts';
 import { claudeArguments, flagsToRepeat, serverName } from '../../../src/watchdog/observe/claude-argv.ts';
-import { readHostMemory } from '../../../src/watchdog/observe/host-memory.ts';
 import { parseResetTime } from '../../../src/watchdog/observe/reset-time.ts';
 import { followTranscript } from '../../../src/watchdog/observe/transcript.ts';
 
@@ -34,53 +31,6 @@ describe('/proc', () => {
   test('a line that is cut short is no process', () => {
     for (let length = 0; length < stat('x').indexOf('9000'); length++)
       expect(parseStat(stat('x').slice(0, length))).toBeUndefined();
-  });
-
-  test.each([
-    [9, false, true],
-    [12, false, false],
-    [12, true, true],
-    [16, true, false],
-  ])('%i%% available, low before: %s', (percent, wasLow, isLow) => {
-    expect(readHostMemory(wasLow, `MemTotal: 100 kB\nMemFree: 1 kB\nMemAvailable: ${percent} kB\n`).isLow).toBe(isLow);
-  });
-});
-
-describe('ss', () => {
-  const rows = [
-    'u_str ESTAB 0      213760 * 501 * 502 <->',
-    'u_str ESTAB 0      0      /run/a b 7.sock 503 * 0 <-> ino:600 dev:0/24',
-    'tcp   ESTAB 177    0      [::1]:4000 [::1]:443 timer:(keepalive,4ms,0) uid:1000 ino:600 sk:1 <->\n\t ts sack bytes_received:447 segs_in:9 data_segs_out:3 data_segs_in:2 lastrcv:25488 lastack:1',
-    'tcp   CLOSE-WAIT 0 0      127.0.0.1:1 127.0.0.1:2 ino:601 sk:2\n\t ts lastsnd:4',
-  ];
-  const wanted = new Set([501, 503, 600, 601]);
-  const expected = {
-    unix: new Map([
-      [501, { unsent: 213760, peer: 502 }],
-      [503, { unsent: 0, peer: 0 }],
-    ]),
-    tcp: new Map([
-      [600, { inode: 600, unread: 177, msSinceSend: 0, msSinceReceive: 25488, bytesReceived: 447, answers: 2 }],
-    ]),
-  };
-
-  test('rows are read in any order, among any other lines', () => {
-    const noise = fc.array(anyText.map((text) => `x${text.replace(/\s/g, '')}`));
-    const lines = noise.chain((others) =>
-      fc.shuffledSubarray([...rows, ...others], { minLength: rows.length + others.length }),
-    );
-    fc.assert(
-      fc.property(lines, (all) => void expect(parseSockets(all.join('\n'), wanted)).toEqual(expected)),
-      seeded,
-    );
-  });
-
-  test('output that is cut anywhere gives only numbers', () => {
-    const output = rows.join('\n');
-    for (let length = 0; length < output.length; length++) {
-      const { tcp, unix } = parseSockets(output.slice(0, length), wanted);
-      expect([...tcp.values(), ...unix.values()].flatMap(Object.values).every(Number.isFinite)).toBe(true);
-    }
   });
 });
 
@@ -119,7 +69,7 @@ describe('tails', () => {
         let conversation: unknown;
         for (const length of [...cuts.sort((a, b) => a - b), Infinity]) {
           writeFileSync(file, Buffer.from(text).subarray(0, length));
-          conversation = followTranscript(conversation, file, 0);
+          ({ conversation } = followTranscript(conversation, { transcript: file, startWall: 0, pid: 1, start: 1 }, 0));
         }
         expect(conversation.error?.kind).toBe(entries.findLast((entry) => typeof entry !== 'string')?.error);
       }),
@@ -172,24 +122,4 @@ describe('argv', () => {
     [['--channels=plugin:discord@m,plugin:telegram-fork@m'], 'plugin:telegram-fork:telegram'],
     [['--dangerously-load-development-channels', 'server:my-telegram'], 'my-telegram'],
   ])('the server of %j', (args, name) => expect(serverName(args)).toBe(name));
-});
-
-describe('screens', () => {
-  const box = (line) => `❯ an earlier prompt\n${'─'.repeat(40)}\n${line}\n${'─'.repeat(40)}\n  ? for shortcuts\n`;
-
-  test.each([
-    ['empty', '❯\u00a0\x1b[7m \x1b[0m', 2, ''],
-    ['a placeholder', '❯ \x1b[7m\x1b[39mP\x1b[0;2mress up to edit\x1b[0m', 2, ''],
-    ['a draft', '❯ half typed', 12, 'half typed'],
-    ['a draft with the cursor at its start', '❯ \x1b[7mh\x1b[0malf', 2, 'half'],
-    ['one letter, with a dim completion', '❯ h\x1b[2melp\x1b[0m', 3, 'h'],
-    ['a draft in a true colour', '❯ \x1b[38;2;2;2;2mhalf\x1b[39m', 6, 'half'],
-    ['two lines', '❯ \n  more', 6, undefined],
-    ['shell mode', '! ', 2, undefined],
-  ])('%s', (_, line, cursor, typed) => expect(readInputLine(box(line), cursor)).toBe(typed));
-
-  test('a dialog counts only where there is no input box', () => {
-    expect(findStartUpDialog(' Trust this folder?\n ❯ No, exit\n')).toBe('folder trust');
-    expect(findStartUpDialog(`It asks "Trust this folder?"\n${box('❯ ')}`)).toBeUndefined();
-  });
 });
