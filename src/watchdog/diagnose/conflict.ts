@@ -28,9 +28,11 @@ function mayBeChatting({ poller, claude, conversation, clock }: Snapshot): boole
 export function conflict(seen: Snapshot): Finding | Inconclusive | undefined {
   const { poller, bot, clock } = seen;
   if (poller?.rival) return { ...say.sharedToken(poller.rival), settle: LONG_LOOK };
-  const { poll, highRate, measuringSince, awaitsAnswer } = poller?.link ?? {};
-  const pollAge = clock.now - (poll?.sentAt ?? -Infinity);
-  if (pollAge >= LONGEST_POLL_IN_CONFLICT) return undefined;
+  if (!poller?.link) return undefined;
+  const { poll, heardAt, highRate, measuringSince, awaitsAnswer } = poller.link;
+  // A look can fall between an answer and the next request.
+  const pollAge = clock.now - (poll?.sentAt ?? heardAt);
+  if (pollAge >= (poll ? LONGEST_POLL_IN_CONFLICT : SECOND)) return undefined;
   if (!highRate && measuringSince !== undefined) {
     return { ...say.MEASURING, recheckAt: clock.now + Math.max(SHORT_LOOK, clock.now - measuringSince) };
   }

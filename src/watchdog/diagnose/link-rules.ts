@@ -5,7 +5,6 @@ import type { Snapshot } from '../model/snapshot.ts';
 import type { Finding, Inconclusive } from '../model/verdict.ts';
 import { conflict } from './conflict.ts';
 import * as say from './lexicon/link.ts';
-import { awaitPolling } from './link-recovery.ts';
 import type { Rules } from './rule.ts';
 
 /** A poller that got a 429 rightly waits for up to two minutes. */
@@ -92,5 +91,5 @@ export const LINK_RULES: Rules = {
   WEBHOOK_SET: ({ bot }) => bot?.kind === 'ok' && bot.hasWebhook && say.WEBHOOK_SET,
   POLLER_CONFLICT: conflict,
   STUCK_INBOX: stuckInbox,
-  MCP_STALE: (seen) => stale(seen) ?? awaitPolling(seen),
+  MCP_STALE: stale,
 };

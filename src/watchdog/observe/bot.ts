@@ -9,7 +9,7 @@ import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
 
 const USUAL_TIMEOUT = 5 * SECOND;
 const TIMEOUT_BEFORE_REPAIR = SECOND;
-/** The repairs of a lost poller begin within this time. It is too short for TELEGRAM_DOWN to be confirmed. */
+/** The repairs of a lost poller begin within this time. */
 const REPAIRS_BEGIN = 30 * SECOND;
 /** A session that has had no poller and no incident for this long is stopped on purpose. */
 const RECENTLY_LOST = 2 * MINUTE;
@@ -48,7 +48,8 @@ export function isInDoubt({ poller, clock, session, outage }: Snapshot, known: S
   if (outage || isWithin(known.pollerLostAt, clock.now, RECENTLY_LOST)) return true;
   if (!poller) return false;
   const { link } = poller;
-  if (known.doubted || isStopped(poller) || !link?.poll?.isCertain || !link.awaitsAnswer) return true;
+  if (known.doubted || known.delivery) return true;
+  if (isStopped(poller) || !link?.poll?.isCertain || !link.awaitsAnswer) return true;
   return (
     link.blocked || link.highRate !== undefined || !isWithin(link.heardAt, clock.now, session.settings.poll_silence)
   );
@@ -88,8 +89,9 @@ export async function askAboutBots(
   const answers = snapshots.flatMap(({ bot }) => bot ?? []);
   const [first] = answers;
   if (!first) return undefined;
+  const isSilent = answers.every(({ kind }) => kind === 'unreachable');
   return {
-    down: answers.every(({ kind }) => kind === 'unreachable'),
+    down: isSilent && isUrgent ? undefined : isSilent,
     reason: 'reason' in first ? first.reason : undefined,
   };
 }

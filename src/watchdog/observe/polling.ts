@@ -67,7 +67,8 @@ function isAwaitingAnswer(last: Polling | undefined, sockets: TcpSocket[], polls
   const waiting = sockets.find(isWaiting);
   if (!waiting || waiting.roundTripMs > STAMP_SLACK_MS) return waiting !== undefined;
   const surplusBefore = ({ inode }: TcpSocket): number | undefined => last?.sockets[inode]?.[2];
-  if (surplusBefore(waiting) === undefined) return waiting.surplusSent > 0;
+  // A TLS handshake leaves a new connection's count open to doubt, but an answer that took time shows that the stamps can tell.
+  if (surplusBefore(waiting) === undefined) return waiting.surplusSent > 0 || !sockets.every(isWaiting);
   const change = sockets.reduce((sum, each) => sum + each.surplusSent - (surplusBefore(each) ?? each.surplusSent), 0);
   // A long answer takes several segments and upsets the count. Calm polling shows that a request is out after all.
   return change === 0 ? Boolean(last?.awaitsAnswer) || pollsCalmly : change > 0;
@@ -117,7 +118,7 @@ export function followPolling(
       poll,
       hasCompletedPoll,
       isOverdue: shared.awaitsAnswer && shared.workedAt !== undefined && now - lastActivity >= longestPoll(look),
-      blocked: sockets.some(({ unread }) => unread > 0) && now - heardAt > UNREAD_TOO_LONG,
+      blocked: !poll && sockets.some(({ unread }) => unread > 0) && now - heardAt > UNREAD_TOO_LONG,
       measuringSince: window.followsGap ? window.from : undefined,
     },
   };

@@ -18,6 +18,8 @@ export const cannotSeeSockets = (reason = ''): Inconclusive =>
   unknown(`Cannot see whether the poller is polling: ${reason}.`);
 export const noAnswerFromTelegram = (reason: string, isTelegramDown?: boolean): Inconclusive =>
   unknown(`Cannot judge it while Telegram does not answer (${reason}).`, isTelegramDown);
+export const noQuickAnswer = (reason = ''): Inconclusive =>
+  unknown(`Not waiting for Telegram before a repair (${reason}).`, true);
 
 export function tokenRejected({ session }: Snapshot): Finding {
   const file = pathToType(`${session.dir}/.env`, session);
