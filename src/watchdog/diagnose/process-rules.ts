@@ -12,9 +12,9 @@ const AFTER_SUSPENSION = 2 * SECOND;
 const LOADING_TIME = 10 * SECOND;
 const SOON = 2 * SECOND;
 
-function asStarting({ starting, clock }: Snapshot): Inconclusive | undefined {
+function asStarting({ starting, supervisor, clock }: Snapshot): Inconclusive | undefined {
   // A start-up dialog, or a claude that exits at once, changes no file that would wake a tick.
-  const recheckAt = starting === 'boot' ? undefined : clock.now + SOON;
+  const recheckAt = starting === 'boot' ? undefined : (supervisor?.until ?? clock.now + SOON);
   return starting && { state: 'STARTING', detail: say.STARTING[starting], recheckAt };
 }
 

@@ -34,6 +34,8 @@ export const Launch = z.object({
   /** The processes above claude, any of which may start it again. Parent first. */
   parents: z.optional(z.array(ProcessId)),
   environment: z.optional(z.record(z.string(), z.string())),
+  /** The conversation has moved to a worker, so the one that claude's own registry file names is out of date. */
+  hasWorker: z.optional(z.boolean()),
   /** The token in its poller's environment. */
   token: maybeText,
 });

@@ -38,8 +38,8 @@ export const hidesFlags = ({ args }: ClaudeProcess): boolean => args.length > 0 
 
 /** Such as `claude -p`, `claude mcp list` or a background worker. These start the plugin, but are no session. */
 export function isJob({ args }: ClaudeProcess): boolean {
-  const isPrinting = groupFlags(args).some(([flag]) => flag === '-p' || flag === '--print');
-  return isPrinting || /^(mcp|plugin|doctor|agents|daemon|bg-[\w-]+)$/.test(args[0] ?? '');
+  const hasJobFlag = groupFlags(args).some(([flag]) => /^(-p|--print|--inherit-permission-mode)$/.test(flag ?? ''));
+  return hasJobFlag || /^(mcp|plugin|doctor|agents|daemon|bg-[\w-]+)$/.test(args[0] ?? '');
 }
 
 /** Started to listen to Telegram. */

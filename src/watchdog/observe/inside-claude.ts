@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Session } from '../../config/sessions.ts';
@@ -66,8 +67,12 @@ export async function lookInsideClaude(
   const server = session.settings.server ?? serverName(process.args);
   const ownEntry = readRegistry(configDir, process);
   const registry = worker ? { ...readRegistry(configDir, worker), tmux: ownEntry?.tmux } : ownEntry;
-  const { status, waitingFor, sessionId } = registry ?? {};
   const cwd = registry?.cwd ?? attempt(() => readLink(process.pid, 'cwd'));
+  const transcriptOf = (id: string | undefined): string | undefined =>
+    cwd && id && attempt(() => join(projectFolder(join(configDir, 'projects'), cwd), `${id}.jsonl`));
+  // A worker copies the conversation to a file of its own only at its first input.
+  const isUncopied = worker && !existsSync(transcriptOf(registry?.sessionId) ?? '');
+  const sessionId = (isUncopied ? ownEntry : registry)?.sessionId;
   // After the clock is set back, the kernel's time is the earlier one. After it is set forward, the registry's is.
   const startWall = Math.min(ownEntry?.startedAt ?? Infinity, toWall(clock, startedAt(process, clock)));
 
@@ -76,14 +81,12 @@ export async function lookInsideClaude(
     memory.mcpLog = attempt(() => {
       const cache = join(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'claude-cli-nodejs');
       // The poller keeps the id that the conversation had before any /clear, and so do the log's lines.
-      const ids = [sessionId, readEnviron(poller.pid).CLAUDE_CODE_SESSION_ID].flatMap((id) => id || []);
+      const ids = [registry?.sessionId, readEnviron(poller.pid).CLAUDE_CODE_SESSION_ID].flatMap((id) => id || []);
       return findMcpLog(join(projectFolder(cache, cwd), `mcp-logs-${slug(server)}`), ids, startWall);
     });
   }
   const { mcpLog, claude: known } = memory;
   const channel = mcpLog ? attempt(() => readChannelState(mcpLog, startWall)) : undefined;
-  const transcript =
-    cwd && sessionId && attempt(() => join(projectFolder(join(configDir, 'projects'), cwd), `${sessionId}.jsonl`));
   const isBare = !registry && !poller;
   if (known) {
     known.exitingFrom = isBare && known.hadRegistry ? (known.exitingFrom ?? clock.now) : undefined;
@@ -92,13 +95,13 @@ export async function lookInsideClaude(
 
   const claude: Claude = {
     ...process,
-    status,
-    waitingFor,
+    status: registry?.status,
+    waitingFor: registry?.waitingFor,
     statusWall: registry?.statusUpdatedAt,
     startWall,
     configDir,
     account: accountOf(configDir, env),
-    transcript,
+    transcript: transcriptOf(sessionId),
     server,
     mcpLog,
     conversationId: sessionId,

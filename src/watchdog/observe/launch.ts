@@ -67,9 +67,11 @@ export function updateLaunch(last: Launch | undefined, { process, claude, env, c
   return {
     ...start,
     server: claude.server,
+    hasWorker: start.hasWorker || claude.worker !== undefined,
     cwd: registry?.cwd ?? start.cwd ?? cwd ?? last?.cwd,
     startWall: start.startWall ?? claude.startWall,
-    ...(claude.conversationId && { conversation: claude.conversationId, transcript: claude.transcript }),
+    ...(claude.conversationId &&
+      !(start.hasWorker && !claude.worker) && { conversation: claude.conversationId, transcript: claude.transcript }),
     tmuxSession: /^(.+):@/.exec(registry?.tmux ?? '')?.[1] ?? start.tmuxSession,
   };
 }
@@ -78,6 +80,6 @@ export function updateLaunch(last: Launch | undefined, { process, claude, env, c
 export function launchAfterCrash(launch: Launch, configDir: string): Launch {
   const { claude, transcript } = launch;
   const conversation = claude && attempt(() => readRegistry(configDir, claude))?.sessionId;
-  if (!conversation || !transcript) return launch;
+  if (!conversation || !transcript || launch.hasWorker) return launch;
   return { ...launch, conversation, transcript: join(dirname(transcript), `${conversation}.jsonl`) };
 }

@@ -1,3 +1,4 @@
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { readMemoryRecord } from '../../config/channel.ts';
@@ -24,13 +25,23 @@ export function readLaunch({ name, dir, settings }: Session): Launch | undefined
   return readMemoryRecord(dir, LaunchInMemory) ?? attempt(onDisk);
 }
 
+function keepInMemory(launch: Launch): void {
+  if (!launch.dir || !existsSync(launch.dir)) return;
+  const file = prepareMemoryFile(launch.dir, 'json');
+  try {
+    writeIfChanged(file, JSON.stringify(launch));
+  } catch (error) {
+    // An older copy would be read in preference to the newer one on disk.
+    rmSync(file, { force: true });
+    throw error;
+  }
+}
+
 export function rememberLaunches(stateDir: string, seen: Record<string, Launch>): void {
   const launches = Object.entries(seen);
   if (launches.length === 0) return;
   try {
-    for (const [, launch] of launches) {
-      if (launch.dir) writeIfChanged(prepareMemoryFile(launch.dir, 'json'), JSON.stringify(launch));
-    }
+    for (const [, launch] of launches) keepInMemory(launch);
   } finally {
     const stored = Object.fromEntries(launches.map(([name, launch]) => [name, StoredLaunch.parse(launch)]));
     const sessions = { ...readLaunches(stateDir), ...stored };

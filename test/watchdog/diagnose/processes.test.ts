@@ -366,12 +366,18 @@ test('the worker that has the session’s conversation is no thief, and a restar
   const world = await setUp();
   const cc = await world.startSession();
   const front = cc.claude;
-  const worker = await cc.start({ args: ['bg-spare'] });
   cc.transcript.answer();
+  const worker = await cc.start({ args: ['bg-spare'] });
   cc.setStatus('idle', { kind: 'bg', jobId: 'job' });
   expect(await world.states()).toBe('POLLER_STOLEN');
   world.writeFile('.claude/jobs/job/state.json', JSON.stringify({ movedFromSessionId: front.sessionId }));
-  expect(await world.states()).toBe('HEALTHY');
+  world.useScript('echo $WATCHDOG_CONVERSATION_ID > ~/resumed');
+  await world.run(['restart', 'cc']);
+  expect([await world.states(), readFileSync(join(world.home, 'resumed'), 'utf8')]).toEqual([
+    'HEALTHY',
+    `${front.sessionId}\n`,
+  ]);
+  cc.transcript.answer();
   world.useShippedScript();
   await world.run(['restart', 'cc']);
   expect([isAlive(front.pid), isAlive(worker.pid), cc.claude.sessionId]).toEqual([false, false, worker.sessionId]);

@@ -37,6 +37,7 @@ export const REMARKS = {
   draftSaved: (file: string): string => `What was typed in its terminal is saved in ${file}.`,
   draftLost: 'What was typed in its terminal could not be saved.',
   leftTo: (supervisor: string): string => `Starting it was left to ${supervisor}, which also chooses the conversation.`,
+  nowInTmux: (name: string): string => `It now runs in the tmux session ${name}.`,
   scriptChooses: 'Your start script was given no conversation to resume; whether it starts a new one is up to it.',
   variablesLost(names: string[]): string {
     const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';

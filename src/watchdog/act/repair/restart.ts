@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SHIPPED_SCRIPT, scriptKind } from '../../../config/shipped-script.ts';
 import { readClock } from '../../../system/clock.ts';
 import { SECOND } from '../../../system/duration.ts';
-import { isSame } from '../../../system/process.ts';
+import { findAlive, isSame } from '../../../system/process.ts';
 import { failure, type Result } from '../../../system/result.ts';
 import { run } from '../../../system/run.ts';
 import { endProcess } from '../../../system/signal.ts';
@@ -11,7 +11,6 @@ import { showService, systemctl } from '../../../system/systemd.ts';
 import { until } from '../../../system/wait.ts';
 import { isAttended } from '../../../terminal/pane.ts';
 import type { Launch } from '../../model/launch.ts';
-import type { Claude } from '../../model/processes.ts';
 import type { Obstacle, RestartReport } from '../../model/repair.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { findSupervisor } from '../../observe/supervisor.ts';
@@ -29,12 +28,15 @@ import type { Start } from './start-variables.ts';
 const TELLING_TIME = 3 * SECOND;
 
 const launchOf = ({ launch, session }: Snapshot): Launch | undefined => launch ?? readLaunch(session);
-const impossible = (problem: { reason: string; advice?: string }): Obstacle => ({ ...problem, kind: 'impossible' });
+const impossible = (problem: Omit<Obstacle, 'kind'>): Obstacle => ({ ...problem, kind: 'impossible' });
 const inUse = (reason: string | false | undefined): Obstacle | undefined =>
   reason ? { kind: 'in-use', reason } : undefined;
 
 /** The claude that a restart ends. One that merely started the plugin is not the session's to end. */
-function claudeToEnd({ claude, launch }: Snapshot): Claude | undefined {
+function claudeToEnd(seen: Snapshot, launch: Launch | undefined): Start['claude'] {
+  // A restart can be forced on a session that cannot be examined, and must not leave it with two claudes.
+  if (seen.failure !== undefined) return findAlive(launch?.claude);
+  const { claude } = seen;
   return claude?.lacksChannelFlag || claude?.worker || isSame(claude, launch?.claude) ? claude : undefined;
 }
 
@@ -123,7 +125,7 @@ export async function restart(context: Context, seen: Snapshot, isNew = false): 
     flags: flagsForLastMode(last, saved.screen),
     conversation: isNew ? undefined : conversation,
   };
-  const start = { session, launch, claude: claudeToEnd(seen) };
+  const start = { session, launch, claude: claudeToEnd(seen, last) };
   const waitMs = (): number => Math.max(SECOND, context.timeLeft() - TELLING_TIME);
 
   const script = session.settings.start_script;

@@ -35,7 +35,7 @@ function whatFails(session: Session, launch: Launch | undefined): Omit<StartProb
   const claude = findClaude(session, launch);
   if (!claude) return say.noClaude;
   if (!looksRunnable(claude, path)) return say.claudeBroken(claude);
-  if (!findExecutable('tmux', scriptPath(session))) return say.noTmux;
+  if (!launch?.unit?.isUser && !findExecutable('tmux', scriptPath(session))) return say.noTmux;
   if (launch?.cwd && !existsSync(launch.cwd)) return say.folderGone(launch.cwd);
   // The token in .env may be another bot's than the one that the launcher exported.
   if (launch?.variables?.includes('TELEGRAM_BOT_TOKEN') && !launch.environment) return say.tokenLost(session.dir);

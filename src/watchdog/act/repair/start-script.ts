@@ -60,8 +60,10 @@ function readTail(file: string): string {
 }
 
 async function runAsUnit({ session, command, env, output, waitMs }: ScriptRun): Promise<ScriptExit> {
-  // A proxy or a flag may hold a secret, so the variables go through a file in memory and not through argv.
-  const variables = prepareMemoryFile(session.dir, 'env');
+  // A proxy or a flag may hold a secret, so the variables go through a private file and not through argv.
+  const { dir, name: sessionName, settings } = session;
+  const variables =
+    attempt(() => prepareMemoryFile(dir, 'env')) ?? join(settings.state_dir, `start-${sessionName}.env`);
   const lines = Object.entries(env).map(([name, value = '']) => `${name}="${value.replace(/["\\`$]/g, '\\$&')}"\n`);
   writeAtomically(variables, lines.join(''));
   // KillMode=process is what lets a tmux server that the script starts live on.
@@ -103,7 +105,7 @@ export async function runStartScript(script: string, start: Start, waitMs: numbe
   const { session } = start;
   const { start_script: configured, start_timeout: limit } = session.settings;
   const isUnit = ownService() !== undefined && hasUserManager();
-  const env = { ...(!isUnit && inheritedVariables()), ...startVariables(start) };
+  const env: NodeJS.ProcessEnv = { ...(!isUnit && inheritedVariables()), ...startVariables(start) };
   // timeout(1) holds the limit even if this tick is killed, and ends the script's children with it.
   const command = ['timeout', '-k', '2', String(limit / SECOND), 'bash', script, session.name];
   const output = createOutputFile(session);
@@ -115,7 +117,12 @@ export async function runStartScript(script: string, start: Start, waitMs: numbe
   const lastLine = lastLineOf(printed);
   if (!ok && limitLeft() <= 0) return failure(REPAIR_PROBLEMS.scriptTimedOut(configured, limit, lastLine));
   if (!ok) return failure(REPAIR_PROBLEMS.scriptFailed(configured, exitCode, lastLine));
-  // What the owner's own script exports is unknown.
-  const lost = script === configured ? [] : lostVariables(start, env);
-  return { ok: true, lastLine, remarks: lost.length > 0 ? [REMARKS.variablesLost(lost)] : [] };
+  // What the owner's own script exports, and where it starts claude, is unknown.
+  if (script === configured) return { ok: true, lastLine };
+  const lost = lostVariables(start, env);
+  const remarks = [
+    ...(start.launch?.pane ? [] : [REMARKS.nowInTmux(env.WATCHDOG_TMUX_SESSION ?? '')]),
+    ...(lost.length > 0 ? [REMARKS.variablesLost(lost)] : []),
+  ];
+  return { ok: true, lastLine, remarks };
 }

@@ -1,7 +1,7 @@
 import { unusualClaudeDir } from '../../../config/channel.ts';
 import { prepareMemoryFile } from '../../../config/memory-files.ts';
 import type { Session } from '../../../config/sessions.ts';
-import { writeAtomically } from '../../../system/files.ts';
+import { attempt, writeAtomically } from '../../../system/files.ts';
 import type { ProcessId } from '../../../system/process.ts';
 import { shellQuote } from '../../../system/quote.ts';
 import type { Launch } from '../../model/launch.ts';
@@ -40,6 +40,7 @@ function writeEnvironment(dir: string, environment: Record<string, string>): str
 export function startVariables(start: Start): Record<string, string> {
   const { session, launch, claude } = start;
   const { name, dir, settings } = session;
+  const environment = launch?.environment;
   const claudeDir = launch?.claudeConfigDir ?? unusualClaudeDir(settings.claude_config_dir, settings.home);
   return {
     PATH: scriptPath(session),
@@ -54,7 +55,7 @@ export function startVariables(start: Start): Record<string, string> {
     WATCHDOG_CLAUDE_FLAGS: launch?.flags.map(shellQuote).join(' ') ?? '',
     WATCHDOG_CLAUDE_PID: String(claude?.pid ?? ''),
     WATCHDOG_CLAUDE_START: String(claude?.start ?? ''),
-    WATCHDOG_ENV_FILE: launch?.environment ? writeEnvironment(dir, launch.environment) : '',
+    WATCHDOG_ENV_FILE: (environment && attempt(() => writeEnvironment(dir, environment))) ?? '',
     WATCHDOG_TMUX_SOCKET: launch?.pane?.socket ?? '',
     WATCHDOG_TMUX_PANE: launch?.pane?.id ?? '',
     WATCHDOG_TMUX_SESSION: tmuxName(start),
@@ -63,7 +64,7 @@ export function startVariables(start: Start): Record<string, string> {
 
 /** Names that claude had before a reboot and that this start cannot give it, the likeliest to matter first. */
 export function lostVariables({ launch }: Start, given: NodeJS.ProcessEnv): string[] {
-  const names = launch?.environment ? [] : (launch?.variables ?? []);
+  const names = given.WATCHDOG_ENV_FILE ? [] : (launch?.variables ?? []);
   const lost = names.filter((name) => !ORDINARY.test(name) && given[name] === undefined).sort();
   return [...new Set([...lost.filter((name) => LIKELY_NEEDED.test(name)), ...lost])];
 }
