@@ -31,8 +31,8 @@ const { output } = await build({
     chunkFileNames: '[name].cjs',
     dynamicImportInCjs: false,
     comments: false,
-    // Names and line breaks stay, so that a stack trace can be read.
-    minify: { mangle: { keepNames: true }, codegen: { removeWhitespace: false, asciiOnly: true } },
+    // Names stay, so that a stack trace can be read. Node decodes an ASCII file faster.
+    minify: { mangle: { keepNames: true }, codegen: { asciiOnly: true } },
     codeSplitting: {
       groups: [chunkFor('hook', 'src/cli/run-hook.ts', 2), chunkFor('core', 'src/cli/run-tick.ts', 1)],
     },

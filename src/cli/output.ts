@@ -41,6 +41,7 @@ export function logError(error: unknown): void {
   for (const line of redact(text).split('\n')) log('error', line);
 }
 
+/** Also the handler of uncaught errors, for which Node would print a whole line of the bundle, with no redaction. */
 export function exitWithError(error: unknown): never {
   logError(error);
   process.exit(1);

@@ -31,6 +31,7 @@ const COMMANDS: Record<string, Entry> = {
 };
 
 export async function runProgram(called: string | undefined): Promise<void> {
+  process.on('uncaughtException', exitWithError);
   const program = new Command('mcp-watchdog').description(manifest.description).version(manifest.version);
   program.addHelpText('after', examples('install --action heal', 'status', 'help history'));
   const wanted = called === 'help' ? process.argv[3] : called;

@@ -27,6 +27,7 @@ async function tickAndShow(settings: Settings, timed: boolean): Promise<void> {
 }
 
 export async function runTick({ recheck = false, dryRun }: TickOptions): Promise<never> {
+  process.on('uncaughtException', exitWithError);
   try {
     const run = dryRun ? (await import('./tick-view.ts')).dryRun : tickAndShow;
     await run(loadSettings(), recheck);
