@@ -4,7 +4,6 @@ import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import type { Context } from './act/context.ts';
-import { deliver } from './act/notify/deliver.ts';
 import { routeFor } from './act/notify/routes.ts';
 import { announceReturn } from './act/report/guard.ts';
 import { report } from './act/report/report.ts';
@@ -90,7 +89,9 @@ export async function tick(run: Run, store: Store): Promise<Tick> {
   // Side by side, so that a slow Telegram does not delay the repair.
   const repairing =
     repairs.length > 0 && import('./act/repair/repair.ts').then(({ runRepairs }) => runRepairs(context, repairs, seen));
-  const [, hasRepaired] = await Promise.all([deliver(context, run.tried), repairing]);
+  const sending =
+    state.outbox.length > 0 && import('./act/notify/deliver.ts').then(({ deliver }) => deliver(context, run.tried));
+  const [, hasRepaired] = await Promise.all([sending, repairing]);
   // The next look shows whether the repair worked, and the policy then takes the next step.
   if (hasRepaired) decision.recheckAt = store.clock.now;
   await report(context);

@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../../system/duration.ts';
 import { redact } from '../../system/errors.ts';
 import type { Notice } from '../model/notice.ts';
-import { findIncident, type State } from '../model/state.ts';
+import { findIncident, pausedUntil, type State } from '../model/state.ts';
 
 /** More than flapping lets through in a day. It bounds the outbox of an owner who cannot be reached for months. */
 const MOST_NOTICES_PER_SUBJECT = 20;
@@ -42,3 +42,6 @@ export function markUnconfirmed(state: State, notices: Notice[], now: number): v
     else notice.unconfirmed = { sends, retryAt: now + wait };
   }
 }
+
+export const deliverable = (state: State, now: number): Notice[] =>
+  state.outbox.filter(({ subject }) => !pausedUntil(state, subject, now));

@@ -6,16 +6,18 @@ import { REPAIR_STEPS } from './repair.ts';
 const yes = z.optional(z.boolean());
 
 /** An incident as the history keeps it, in wall time. */
-export const Episode = z.object({
-  subject: z.string(),
-  id: z.string(),
-  from: z.number(),
-  /** Absent while it is open. */
-  to: z.optional(z.number()),
-  faults: z.array(z.enum(FAULT_NAMES)),
-  detail: z.string(),
-  repairs: z.array(z.object({ step: z.enum(REPAIR_STEPS), ok: yes, byHand: yes })),
-});
+export const Episode = z.lazy(() =>
+  z.object({
+    subject: z.string(),
+    id: z.string(),
+    from: z.number(),
+    /** Absent while it is open. */
+    to: z.optional(z.number()),
+    faults: z.array(z.enum(FAULT_NAMES)),
+    detail: z.string(),
+    repairs: z.array(z.object({ step: z.enum(REPAIR_STEPS), ok: yes, byHand: yes })),
+  }),
+);
 export type Episode = z.infer<typeof Episode>;
 
 export function toEpisode(

@@ -7,62 +7,69 @@ import { Notice } from './notice.ts';
 import { REPAIR_STEPS } from './repair.ts';
 
 // Every time here is on the steady clock (see Clock), unless its name says "wall".
+// Schemas that a healthy tick parses nothing with are lazy, since building one takes time on every start.
 const time = z.number();
 const maybeTime = z.optional(time);
 const maybeText = z.optional(z.string());
 const fault = z.enum(FAULT_NAMES);
 const yes = z.optional(z.boolean());
 
-const Repair = z.object({
-  step: z.enum(REPAIR_STEPS),
-  at: time,
-  /** Absent until the attempt has ended. */
-  ok: yes,
-  /** Why it failed. */
-  reason: maybeText,
-  byHand: yes,
-  conversation: maybeText,
-  remarks: z.optional(z.array(z.string())),
-  lastLine: maybeText,
-});
+const Repair = z.lazy(() =>
+  z.object({
+    step: z.enum(REPAIR_STEPS),
+    at: time,
+    /** Absent until the attempt has ended. */
+    ok: yes,
+    /** Why it failed. */
+    reason: maybeText,
+    byHand: yes,
+    conversation: maybeText,
+    remarks: z.optional(z.array(z.string())),
+    lastLine: maybeText,
+  }),
+);
 
 const PLAN_KINDS = [...REPAIR_STEPS, 'wait', 'retry', 'in-use', 'impossible', 'spent', 'settling', 'none'] as const;
 
-const Incident = z.object({
-  id: z.string(),
-  since: time,
-  fault,
-  faultSince: time,
-  faults: z.array(fault),
-  detail: z.string(),
-  /** Alerts that have been put in the outbox, so that none goes there twice. */
-  alerts: z.array(z.object({ fault, key: maybeText })),
-  /** Faults whose alert was accepted. */
-  told: z.array(fault),
-  toldAt: maybeTime,
-  /** The bot or second route that carried the latest alert. */
-  via: maybeText,
-  /** One of its messages was sent with a sound. */
-  rang: yes,
-  /** It has been counted towards flapping. */
-  counted: yes,
-  /** The plans that the owner has been told of. */
-  explained: z.array(z.enum(PLAN_KINDS)),
-  repairs: z.array(Repair),
-  /** Since the present fault began, or the last restart. */
-  reconnects: z.number(),
-  restarts: z.number(),
-  gaveUp: yes,
-});
+const Incident = z.lazy(() =>
+  z.object({
+    id: z.string(),
+    since: time,
+    fault,
+    faultSince: time,
+    faults: z.array(fault),
+    detail: z.string(),
+    /** Alerts that have been put in the outbox, so that none goes there twice. */
+    alerts: z.array(z.object({ fault, key: maybeText })),
+    /** Faults whose alert was accepted. */
+    told: z.array(fault),
+    toldAt: maybeTime,
+    /** The bot or second route that carried the latest alert. */
+    via: maybeText,
+    /** One of its messages was sent with a sound. */
+    rang: yes,
+    /** It has been counted towards flapping. */
+    counted: yes,
+    /** The plans that the owner has been told of. */
+    explained: z.array(z.enum(PLAN_KINDS)),
+    repairs: z.array(Repair),
+    /** Since the present fault began, or the last restart. */
+    reconnects: z.number(),
+    restarts: z.number(),
+    gaveUp: yes,
+  }),
+);
 
 /** One topic of one subject. */
-const Track = z.object({
-  /** Bad ticks not yet confirmed: `count` of the present fault, `total` of any. */
-  streak: z.optional(z.object({ fault, count: z.number(), total: z.number(), firstAt: time, faultAt: time })),
-  incident: z.optional(Incident),
-  recentIncidents: z.optional(z.array(time)),
-  flapping: z.optional(z.object({ lastBadAt: time })),
-});
+const Track = z.lazy(() =>
+  z.object({
+    /** Bad ticks not yet confirmed: `count` of the present fault, `total` of any. */
+    streak: z.optional(z.object({ fault, count: z.number(), total: z.number(), firstAt: time, faultAt: time })),
+    incident: z.optional(Incident),
+    recentIncidents: z.optional(z.array(time)),
+    flapping: z.optional(z.object({ lastBadAt: time })),
+  }),
+);
 
 /** A session, or one fault of the host. */
 const Subject = z.object({

@@ -7,15 +7,17 @@ import { attemptJson, listFolder, parseJson, readText, writeAtomically } from '.
 import { newIncident, openIncidents, type State, subjectOf } from '../model/state.ts';
 
 const PREFIX = 'mcp-watchdog-alerted-';
-const Marker = z.object({
-  version: z.literal(1),
-  faults: z.array(z.enum(FAULT_NAMES)),
-  restarts: z.number(),
-  since: z.number(),
-});
+const Marker = z.lazy(() =>
+  z.object({
+    version: z.literal(1),
+    faults: z.array(z.enum(FAULT_NAMES)),
+    restarts: z.number(),
+    since: z.number(),
+  }),
+);
 
 const PAUSES = 'mcp-watchdog-paused';
-const Pauses = z.object({ version: z.literal(1), untilWall: z.record(z.string(), z.number()) });
+const Pauses = z.lazy(() => z.object({ version: z.literal(1), untilWall: z.record(z.string(), z.number()) }));
 
 const fileFor = (subject: string): string => PREFIX + subject.replace(/^\//, '@');
 const markersIn = (stateDir: string): string[] => listFolder(stateDir).filter((name) => name.startsWith(PREFIX));

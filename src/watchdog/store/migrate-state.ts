@@ -3,29 +3,35 @@ import { FAULT_NAMES, FAULTS, type Topic } from '../../config/faults.ts';
 
 // Only the fields that format 2 moved or replaced are named. The rest is checked with the result.
 const fault = z.enum(FAULT_NAMES);
-const IncidentV1 = z.looseObject({
-  id: z.string(),
-  since: z.number(),
-  fault,
-  faults: z.array(fault),
-  /** Alerts as `FAULT` or `FAULT:key`, among other words. */
-  raised: z.array(z.string()),
-  told: z.array(fault),
-  gaveUp: z.optional(z.boolean()),
-  repairs: z.array(z.looseObject({ draftFile: z.optional(z.string()) })),
-});
-const SubjectV1 = z.looseObject({
-  streak: z.optional(z.looseObject({ fault })),
-  incident: z.optional(IncidentV1),
-  unknown: z.optional(z.object({ since: z.number(), raised: z.optional(z.boolean()) })),
-  lastRestart: z.optional(z.looseObject({ at: z.number() })),
-});
-const NoticeV1 = z.looseObject({ fault: z.optional(fault), incident: z.optional(z.string()) });
-export const StateV1 = z.looseObject({
-  version: z.literal(1),
-  subjects: z.record(z.string(), SubjectV1),
-  outbox: z.array(NoticeV1),
-});
+const IncidentV1 = z.lazy(() =>
+  z.looseObject({
+    id: z.string(),
+    since: z.number(),
+    fault,
+    faults: z.array(fault),
+    /** Alerts as `FAULT` or `FAULT:key`, among other words. */
+    raised: z.array(z.string()),
+    told: z.array(fault),
+    gaveUp: z.optional(z.boolean()),
+    repairs: z.array(z.looseObject({ draftFile: z.optional(z.string()) })),
+  }),
+);
+const SubjectV1 = z.lazy(() =>
+  z.looseObject({
+    streak: z.optional(z.looseObject({ fault })),
+    incident: z.optional(IncidentV1),
+    unknown: z.optional(z.object({ since: z.number(), raised: z.optional(z.boolean()) })),
+    lastRestart: z.optional(z.looseObject({ at: z.number() })),
+  }),
+);
+const NoticeV1 = z.lazy(() => z.looseObject({ fault: z.optional(fault), incident: z.optional(z.string()) }));
+export const StateV1 = z.lazy(() =>
+  z.looseObject({
+    version: z.literal(1),
+    subjects: z.record(z.string(), SubjectV1),
+    outbox: z.array(NoticeV1),
+  }),
+);
 
 function migrateIncident(old: z.infer<typeof IncidentV1>, topic: Topic, repairedAt: number): object | undefined {
   const isOwn = (each: z.infer<typeof fault>): boolean => FAULTS[each].topic === topic;

@@ -3,9 +3,8 @@ import { log } from '../../../system/log.ts';
 import { botId } from '../../../telegram/client.ts';
 import { TelegramUnreachable } from '../../../telegram/errors.ts';
 import { splitText } from '../../../telegram/text.ts';
-import { markDelivered, markUnconfirmed } from '../../incident/outbox.ts';
+import { deliverable, markDelivered, markUnconfirmed } from '../../incident/outbox.ts';
 import type { Notice } from '../../model/notice.ts';
-import { pausedUntil } from '../../model/state.ts';
 import { trackError } from '../../store/store.ts';
 import type { Context } from '../context.ts';
 import { composeMessage } from './buttons.ts';
@@ -26,17 +25,13 @@ type Way = [name: string, send: () => Promise<string>];
 
 const toOneMessage = (text: string): string => splitText(text)[0] ?? '';
 
-export function deliverable({ store: { state, clock } }: Context): Notice[] {
-  return state.outbox.filter(({ subject }) => !pausedUntil(state, subject, clock.now));
-}
-
 const ownToken = ({ sessions }: Context, { subject }: Notice): string | undefined =>
   sessions.find(({ name }) => name === subject)?.token;
 
 function byDestination(context: Context): Batch[] {
   const { settings, sessions, store } = context;
   const batches = new Map<string, Batch>();
-  for (const notice of deliverable(context)) {
+  for (const notice of deliverable(store.state, store.clock.now)) {
     if (store.clock.now < (notice.unconfirmed?.retryAt ?? 0)) continue;
     const route = routeFor(notice.subject, settings, sessions, store.state);
     // Each bot has its own chat with the owner. An ending belongs under its alert, and a reply under what it quotes.

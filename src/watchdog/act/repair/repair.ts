@@ -13,7 +13,7 @@ import type { Context } from '../context.ts';
 import { attemptRepair, observeAgain } from './attempt.ts';
 import { giveWay } from './give-way.ts';
 import { findObstacles } from './obstacles.ts';
-import { RECONNECT_TIME, reconnect } from './reconnect.ts';
+import { RECONNECT_TIME, reconnectChannel } from './reconnect.ts';
 import { restart } from './restart.ts';
 
 /** Starting many claudes at once could starve them all. */
@@ -44,7 +44,7 @@ async function repairSession(
     if (!isSameFault || verdict.incurable || (await findObstacles(seen, verdict.state))[step]) return false;
   }
   const act = {
-    reconnect: () => reconnect(context, seen),
+    reconnect: () => reconnectChannel(seen),
     restart: () => restart(context, seen),
     kill: () => giveWay(seen),
   };

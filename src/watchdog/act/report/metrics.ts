@@ -1,9 +1,9 @@
 import { FAULTS, faultsOf } from '../../../config/faults.ts';
 import { writeAtomically } from '../../../system/files.ts';
 import { recentRestarts } from '../../incident/budget.ts';
+import { deliverable } from '../../incident/outbox.ts';
 import { hostSubject, isSession, openIncidents, pausedUntil, type Subject } from '../../model/state.ts';
 import type { Context } from '../context.ts';
-import { deliverable } from '../notify/deliver.ts';
 
 type Sample = [labels: Record<string, string>, value: number | boolean];
 
@@ -34,7 +34,9 @@ export function writeMetrics(context: Context): void {
   const text = [
     gauge('last_tick_timestamp_seconds', 'When the last tick ran.', [[{}, Math.round(clock.wall / 1000)]]),
     gauge('sessions', 'Sessions being watched.', [[{}, sessions.length]]),
-    gauge('undelivered_notices', 'Notices that no route has accepted yet.', [[{}, deliverable(context).length]]),
+    gauge('undelivered_notices', 'Notices that no route has accepted yet.', [
+      [{}, deliverable(state, clock.now).length],
+    ]),
     gauge(
       'session_up',
       '0 while the session has a confirmed fault.',

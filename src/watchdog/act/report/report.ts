@@ -1,11 +1,9 @@
 import { noSessionsFound } from '../../../config/sessions.ts';
 import { isWatchdogService } from '../../../system/systemd.ts';
+import { deliverable } from '../../incident/outbox.ts';
 import { trackError, tracked } from '../../store/store.ts';
 import type { Context } from '../context.ts';
-import { deliverable } from '../notify/deliver.ts';
 import { refreshGuardCredentials } from './guard.ts';
-import { writeMetrics } from './metrics.ts';
-import { ping } from './ping.ts';
 
 /** Serves those who watch the watchdog. None of it can fail a tick. */
 export async function report(context: Context): Promise<void> {
@@ -16,8 +14,14 @@ export async function report(context: Context): Promise<void> {
   if (isWatchdogService()) {
     await tracked(state, 'guard', () => refreshGuardCredentials(context));
   }
-  await tracked(state, 'metrics', () => writeMetrics(context));
+  await tracked(
+    state,
+    'metrics',
+    async () => settings.metrics_file && (await import('./metrics.ts')).writeMetrics(context),
+  );
   const problem =
-    deliverable(context).length > 0 ? 'alerts cannot be delivered' : nothingWatched && 'no sessions found';
-  await tracked(state, 'ping', () => ping(context, problem));
+    deliverable(state, store.clock.now).length > 0
+      ? 'alerts cannot be delivered'
+      : nothingWatched && 'no sessions found';
+  await tracked(state, 'ping', async () => settings.ping_url && (await import('./ping.ts')).ping(context, problem));
 }
