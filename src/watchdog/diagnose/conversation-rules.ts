@@ -16,6 +16,8 @@ type Health = Partial<Omit<Healthy, 'state'>> | Inconclusive;
 const FIRST_LOOK_AHEAD = SECOND;
 /** Messages that are taken together are written one after the other, within far less than this. */
 const SKIP_SETTLES = 5 * SECOND;
+/** Some messages need no reply, so an unanswered one does not mark its session for long. */
+const NO_REPLY_STANDS = 15 * MINUTE;
 
 const undecided = (detail: string, recheckAt?: number): Inconclusive => ({
   state: 'UNKNOWN',
@@ -38,8 +40,9 @@ const onError = (fault: Fault): Rule =>
     return error && faultOf(error) === fault && toFinding(error, seen);
   });
 
-const needsInput: Rule = ({ openDialog, claude, clock, session }) => {
-  if (!openDialog) return claude?.status === undefined && CANNOT_TELL;
+const needsInput: Rule = ({ openDialog, claude, poller, clock, session }) => {
+  // Older CLIs have no registry. Their plugin starts after the last start-up dialog.
+  if (!openDialog) return claude?.status === undefined && !poller && CANNOT_TELL;
   const { kind, key, since, dueAt } = openDialog;
   const firstLookAt = dueAt - FIRST_LOOK_AHEAD;
   if (clock.now < firstLookAt) return undecided(say.DIALOG_IS_NEW, firstLookAt);
@@ -65,7 +68,7 @@ const inputIgnored: Rule = (seen) => {
 
 const noReply: Rule = ({ conversation, claude, poller, outage, toolsGoneSince, clock, session }) => {
   const message = messagesAt(conversation, 'unanswered').at(-1);
-  if (!message) return undefined;
+  if (!message || clock.wall - message.stageWall > NO_REPLY_STANDS) return undefined;
   const isExplained = conversation?.lastTurnFailed || !poller || outage || toolsGoneSince !== undefined;
   const isFree = claude?.status === 'idle' || claude?.status === 'shell';
   if (isExplained || !isFree) return undecided(say.REPLY_MAY_COME);

@@ -19,25 +19,29 @@ const FAULT_OF_KIND = {
 } satisfies Record<string, Fault>;
 export type ErrorKind = keyof typeof FAULT_OF_KIND;
 
-export const ApiError = z.object({
-  /** An ErrorKind, or else Claude Code's own name for the error. */
-  kind: z.string(),
-  text: z.string(),
-  /** When it last occurred. */
-  wall: z.number(),
-  /** When it first occurred, if it has been repeated. */
-  firstWall: z.optional(z.number()),
-  resetsWall: z.optional(z.number()),
-});
+export const ApiError = z.lazy(() =>
+  z.object({
+    /** An ErrorKind, or else Claude Code's own name for the error. */
+    kind: z.string(),
+    text: z.string(),
+    /** When it last occurred. */
+    wall: z.number(),
+    /** When it first occurred, if it has been repeated. */
+    firstWall: z.optional(z.number()),
+    resetsWall: z.optional(z.number()),
+  }),
+);
 export type ApiError = z.infer<typeof ApiError>;
 
 /** What showed that an error is over. */
-export const Proof = z.object({
-  by: z.enum(['answer', 'new-conversation', 'login', 'reset']),
-  wall: z.number(),
-  /** The session that answered, where that was another one. */
-  session: z.optional(z.string()),
-});
+export const Proof = z.lazy(() =>
+  z.object({
+    by: z.enum(['answer', 'new-conversation', 'login', 'reset']),
+    wall: z.number(),
+    /** The session that answered, where that was another one. */
+    session: z.optional(z.string()),
+  }),
+);
 export type Proof = z.infer<typeof Proof>;
 
 export type ErrorTopic = 'conversation' | 'account';

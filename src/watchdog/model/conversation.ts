@@ -10,16 +10,18 @@ const yes = z.optional(z.boolean());
 const Ref = z.object({ chatId: z.string(), id: number });
 
 /** A private Telegram message that has had no reply. */
-const Message = z.object({
-  ...Ref.shape,
-  /**
-   * `queued`: it waits in Claude Code's queue. `skipped`: it still does, though a later one has been taken.
-   * `taken`: Claude is working on it. `unanswered`: its turn ended normally. `cut-off`: a fault ended its turn.
-   */
-  stage: z.enum(['queued', 'skipped', 'taken', 'unanswered', 'cut-off']),
-  arrivedWall: number,
-  stageWall: number,
-});
+const Message = z.lazy(() =>
+  z.object({
+    ...Ref.shape,
+    /**
+     * `queued`: it waits in Claude Code's queue. `skipped`: it still does, though a later one has been taken.
+     * `taken`: Claude is working on it. `unanswered`: its turn ended normally. `cut-off`: a fault ended its turn.
+     */
+    stage: z.enum(['queued', 'skipped', 'taken', 'unanswered', 'cut-off']),
+    arrivedWall: number,
+    stageWall: number,
+  }),
+);
 export type Message = z.infer<typeof Message>;
 
 /** What a session's transcripts have shown so far. It holds no text of the conversation. */
@@ -62,21 +64,23 @@ const Conversation = z.object({
 export type Conversation = z.infer<typeof Conversation>;
 
 /** The messages of one outage, from its first look until it is known what became of them. */
-const Delivery = z.object({
-  waiting: z.array(z.object({ ...Ref.shape, isDelivered: yes })),
-  /** When Telegram's queue was last seen. */
-  checkedAt: maybeNumber,
-  /** When a poller was first seen working again. */
-  backAt: maybeNumber,
-  /** When Telegram's queue was first seen empty after that. */
-  drainedAt: maybeNumber,
-  /** Messages may have waited that are not listed. */
-  isPartial: yes,
-  /** Something other than this session's claude may have taken messages. */
-  isBlind: yes,
-  /** The start of the incident that it belongs to, once there is one. */
-  outageSince: maybeNumber,
-});
+const Delivery = z.lazy(() =>
+  z.object({
+    waiting: z.array(z.object({ ...Ref.shape, isDelivered: yes })),
+    /** When Telegram's queue was last seen. */
+    checkedAt: maybeNumber,
+    /** When a poller was first seen working again. */
+    backAt: maybeNumber,
+    /** When Telegram's queue was first seen empty after that. */
+    drainedAt: maybeNumber,
+    /** Messages may have waited that are not listed. */
+    isPartial: yes,
+    /** Something other than this session's claude may have taken messages. */
+    isBlind: yes,
+    /** The start of the incident that it belongs to, once there is one. */
+    outageSince: maybeNumber,
+  }),
+);
 export type Delivery = z.infer<typeof Delivery>;
 
 /** What is remembered about a session's conversation. */

@@ -1,15 +1,7 @@
 import { HOUR, SECOND } from '../../system/duration.ts';
 import { redact } from '../../system/errors.ts';
 import { clip } from '../../telegram/text.ts';
-import {
-  type ApiError,
-  type ErrorKind,
-  type ErrorTopic,
-  faultOf,
-  firstWallOf,
-  type Proof,
-  topicOf,
-} from '../model/api-error.ts';
+import { type ApiError, type ErrorKind, faultOf, firstWallOf, topicOf } from '../model/api-error.ts';
 import { type Conversation, standingError } from '../model/conversation.ts';
 import { parseResetTime } from './reset-time.ts';
 
@@ -47,11 +39,13 @@ function kindOf({ name = 'unknown', status }: RecordedError, text: string, hasRe
 export function classifyError(recorded: RecordedError): ApiError {
   const { wall, resetsAt } = recorded;
   const sentence = recorded.text.slice(0, 10 * LONGEST_QUOTE).replace(JSON_BODY, '$1');
-  const resetsWall = resetsAt ? resetsAt * SECOND : parseResetTime(sentence, wall);
-  const kind = kindOf(recorded, sentence, resetsWall !== undefined);
+  const saidResetsWall = parseResetTime(sentence, wall);
+  const resetsWall = resetsAt ? resetsAt * SECOND : saidResetsWall;
+  const kind = kindOf(recorded, sentence, saidResetsWall !== undefined);
   const text = clip(redact(sentence.replace(/\|\d{10}\b/, '')), LONGEST_QUOTE);
   // Claude Code can attach the quota's reset time to an error that waiting does not cure.
-  return { kind, text, wall, resetsWall: kind === 'rate_limit' || kind === 'model' ? resetsWall : undefined };
+  const willReset = (kind === 'rate_limit' || kind === 'model') && (resetsWall ?? 0) > wall;
+  return { kind, text, wall, resetsWall: willReset ? resetsWall : undefined };
 }
 
 /** Counts, times and request ids differ between two occurrences of one error. */
@@ -74,12 +68,4 @@ export function recordError(conversation: Conversation, error: ApiError): void {
   conversation.earlierError = standingError(conversation, topic === 'account' ? 'conversation' : 'account');
   conversation.error = combine(last, error);
   conversation.lastTurnFailed = true;
-}
-
-export function endError(conversation: Conversation, topic: ErrorTopic, proof: Proof): void {
-  const ended = standingError(conversation, topic);
-  if (!ended) return;
-  if (ended === conversation.error) conversation.error = conversation.earlierError;
-  conversation.earlierError = undefined;
-  conversation.proofs = { ...conversation.proofs, [topic]: proof };
 }

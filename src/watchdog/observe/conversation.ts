@@ -1,28 +1,14 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../system/files.ts';
-import {
-  type Conversation,
-  type ConversationFacts,
-  messagesAt,
-  STALLED_AFTER,
-  standingError,
-} from '../model/conversation.ts';
+import { isSame } from '../../system/process.ts';
+import { type ConversationFacts, messagesAt, STALLED_AFTER } from '../model/conversation.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { followLogin, shareProof } from './account.ts';
-import { endError } from './api-error.ts';
 import { anchor, startedAt } from './clock.ts';
-import { followDelivery } from './delivery.ts';
-import { followDialog } from './dialog.ts';
-import { followTranscript } from './transcript.ts';
-
-function endLimitsThatHaveReset(conversation: Conversation, wall: number): void {
-  for (const topic of ['conversation', 'account'] as const) {
-    const resetsWall = standingError(conversation, topic)?.resetsWall ?? Infinity;
-    if (resetsWall <= wall) endError(conversation, topic, { by: 'reset', wall: resetsWall });
-  }
-}
+import { isDown } from './fetching.ts';
+import type { Traffic } from './messages.ts';
+import { endLimitsThatHaveReset, followLogin, shareProof } from './proof.ts';
 
 /** Input waits rightly during a turn, so it counts as ignored only from when claude went idle. */
 function followQueue({ claude, clock }: Snapshot, memory: SessionMemory): number | undefined {
@@ -65,22 +51,41 @@ function followTools({ poller, clock }: Snapshot, memory: SessionMemory): number
   return memory.toolsGone?.at;
 }
 
+/** False for an idle session, whose look then loads none of the code that reads transcripts. */
+function hasNews({ claude }: Snapshot, { conversation }: SessionMemory): boolean {
+  if (!conversation) return claude?.transcript !== undefined;
+  const { file, offset, writer } = conversation;
+  const hasMoved = claude && (!isSame(claude, writer) || (claude.transcript ?? file) !== file);
+  return hasMoved || attempt(() => statSync(file, { throwIfNoEntry: false })?.size ?? 0) !== offset;
+}
+
+async function readNews(seen: Snapshot, memory: SessionMemory): Promise<Traffic> {
+  if (!hasNews(seen, memory)) return { arrived: [], dropped: [] };
+  const { followTranscript } = await import('./transcript.ts');
+  const { conversation, ...traffic } = followTranscript(memory.conversation, seen.claude, seen.clock.wall);
+  memory.conversation = conversation;
+  return traffic;
+}
+
 async function observeConversation(seen: Snapshot, memory: SessionMemory): Promise<ConversationFacts> {
   const { claude, clock, failure, session } = seen;
   if (!session.hasClaude) return {};
   if (failure !== undefined) return { conversation: memory.conversation, account: memory.account };
-  const { conversation, ...traffic } = followTranscript(memory.conversation, claude, clock.wall);
-  Object.assign(memory, { conversation, account: claude?.account ?? memory.account });
+  const traffic = await readNews(seen, memory);
+  const { conversation } = memory;
+  memory.account = claude?.account ?? memory.account;
   if (conversation) endLimitsThatHaveReset(conversation, clock.wall);
   followLogin(seen, memory);
+  const hasDialog = claude?.dialog || claude?.status === 'waiting' || memory.waiting;
+  const hasDelivery = isDown(seen) || traffic.dropped.length > 0 || memory.delivery;
   return {
     conversation,
     account: memory.account,
     queuedSince: followQueue(seen, memory),
     stalledSince: followStall(seen, memory),
     toolsGoneSince: followTools(seen, memory),
-    openDialog: await followDialog(seen, memory),
-    backlog: await followDelivery(seen, memory, traffic),
+    openDialog: hasDialog ? await (await import('./dialog.ts')).followDialog(seen, memory) : undefined,
+    backlog: hasDelivery ? await (await import('./delivery.ts')).followDelivery(seen, memory, traffic) : undefined,
   };
 }
 

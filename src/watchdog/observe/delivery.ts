@@ -1,18 +1,17 @@
 import type { Fault } from '../../config/faults.ts';
 import { SECOND } from '../../system/duration.ts';
-import { isStopped } from '../../system/process.ts';
 import { type Conversation, type ConversationFacts, type Delivery, isSameMessage } from '../model/conversation.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { MessageRef } from '../model/verdict.ts';
+import { readBacklog } from './backlog.ts';
 import { startedAt } from './clock.ts';
+import { isDown, isFetching, isLeaking } from './fetching.ts';
 import type { Traffic } from './messages.ts';
 
 /** During these, messages stay with Telegram. During any other, something may take them and pass nothing on. */
 const KEEP_MESSAGES: Fault[] = ['CLAUDE_DEAD', 'PLUGIN_DEAD', 'STUCK_INBOX', 'MCP_STALE'];
 const MOST_FOLLOWED = 100;
-/** The plugin's long poll is answered after 30 s at the latest. */
-const LONGEST_SILENCE = 45 * SECOND;
 /** A repair brings a poller within this time of the last look at the queue. After a longer one, more may have come. */
 const FRESH_FOR = 20 * SECOND;
 /** A message that took longer than this from Telegram to Claude had been waiting. */
@@ -20,17 +19,7 @@ const USUAL_DELAY = 5 * SECOND;
 /** How long a poller may take to empty Telegram's queue, and Claude Code to write down what it got. */
 const FETCH_TIME = 20 * SECOND;
 const WRITE_TIME = 5 * SECOND;
-
-function isFetching({ poller, clock }: Snapshot): boolean {
-  if (!poller || isStopped(poller)) return false;
-  const { link } = poller;
-  return !link || (!link.blocked && !link.isOverdue && clock.now - link.heardAt <= LONGEST_SILENCE);
-}
-
-/** Whether a poller takes messages that do not reach this session's claude. */
-function isLeaking({ poller, claude }: Snapshot): boolean {
-  return poller !== undefined && (!claude || poller.thief !== undefined || claude.channelSkipped !== undefined);
-}
+const START_TIME = 5 * SECOND;
 
 function add(delivery: Delivery, messages: MessageRef[], isDelivered: (message: MessageRef) => boolean): void {
   for (const message of messages) {
@@ -45,7 +34,6 @@ async function checkTelegram(seen: Snapshot, delivery: Delivery, conversation?: 
   const { bot, session, clock } = seen;
   if (bot?.kind !== 'ok' || bot.hasWebhook || !session.token) return;
   if (bot.pending > 0) {
-    const { readBacklog } = await import('./backlog.ts');
     const waiting = await readBacklog(session, session.token);
     if (!waiting) {
       delivery.checkedAt = undefined;
@@ -72,8 +60,11 @@ function noteTraffic(delivery: Delivery, { arrived, dropped }: Traffic): void {
 
 /** Whether a message that Claude Code had got would be in the transcript by now. */
 function wouldShow({ claude }: Snapshot, conversation: Conversation | undefined): boolean {
-  const isFree = claude?.status === 'idle' || claude?.status === 'shell';
-  return Boolean(conversation?.showsTaken && (isFree || (claude?.status === 'busy' && conversation.showsQueued)));
+  if (!conversation?.showsTaken || !claude) return false;
+  const { status, statusWall = Infinity, startWall } = claude;
+  // A claude that has had a turn and no transcript writes it somewhere that we do not know.
+  if (conversation.offset === 0) return status === 'idle' && statusWall - startWall < START_TIME;
+  return status === 'idle' || status === 'shell' || (status === 'busy' && conversation.showsQueued === true);
 }
 
 function judge(seen: Snapshot, delivery: Delivery, conversation?: Conversation): ConversationFacts['backlog'] {
@@ -103,8 +94,7 @@ export async function followDelivery(
   const { conversation } = memory;
   // The end of its incident has told what became of its messages.
   if ((memory.delivery?.outageSince ?? outage?.since) !== outage?.since) memory.delivery = undefined;
-  const isDown = !isFetching(seen) || isLeaking(seen);
-  if (isDown || traffic.dropped.length > 0) memory.delivery ??= { waiting: [] };
+  if (isDown(seen) || traffic.dropped.length > 0) memory.delivery ??= { waiting: [] };
   const { delivery } = memory;
   if (!delivery) return undefined;
 
@@ -112,13 +102,15 @@ export async function followDelivery(
   delivery.isBlind ||= isLeaking(seen);
   if (poller && startedAt(poller, clock) - (delivery.checkedAt ?? Infinity) > FRESH_FOR) delivery.isPartial = true;
   if (traffic.hasGap) Object.assign(delivery, { waiting: [], isBlind: true });
-  if (isDown) Object.assign(delivery, { backAt: undefined, drainedAt: undefined });
+  if (isDown(seen)) Object.assign(delivery, { backAt: undefined, drainedAt: undefined });
   else delivery.backAt ??= clock.now;
   noteTraffic(delivery, traffic);
   if (!isFetching(seen)) await checkTelegram(seen, delivery, conversation);
-  if (isDown) return undefined;
+  if (isDown(seen)) return undefined;
 
-  if (bot?.kind === 'ok' && bot.pending === 0) delivery.drainedAt ??= clock.now;
+  // Telegram holds a long poll open only while it has nothing to deliver.
+  const isDrained = bot ? bot.kind === 'ok' && bot.pending === 0 : poller?.link?.poll?.isCertain;
+  if (isDrained) delivery.drainedAt ??= clock.now;
   const backlog = judge(seen, delivery, conversation);
   if (!outage && backlog && 'known' in backlog) memory.delivery = undefined;
   return backlog;

@@ -42,12 +42,17 @@ async function isSomeoneTyping({ pid, tty }: Claude, wall: number): Promise<bool
 /** The dialog that claude waits at. Updates the session's memory in place. */
 export async function followDialog(seen: Snapshot, memory: SessionMemory): Promise<OpenDialog | undefined> {
   const { claude, clock, session } = seen;
+  const last = memory.waiting;
+  // The start is worked out from the clock, and differs a little from look to look.
+  const sinceStart = claude && last ? last.stamp - claude.startWall : -Infinity;
+  if (last && claude?.status === undefined && sinceStart > SECOND) {
+    // The registry cannot be read just now, so the dialog may still be open.
+    return { kind: 'other', key: String(last.stamp), since: last.at, dueAt: Infinity };
+  }
   // The registry's time stays the same through the steps of a dialog. Start-up dialogs count as the steps of one.
   const stamp = claude?.dialog ? claude.startWall : claude?.status === 'waiting' ? claude.statusWall : undefined;
-  // Without a registry file, the start is worked out from the clock, and differs a little from look to look.
-  const isSameStart = claude?.dialog && Math.abs(claude.startWall - (memory.waiting?.stamp ?? 0)) < SECOND;
-  const waiting = isSameStart ? memory.waiting : anchor(memory.waiting, stamp, clock);
-  if (waiting !== memory.waiting) Object.assign(memory, { waiting, attended: undefined });
+  const waiting = claude?.dialog && Math.abs(sinceStart) <= SECOND ? last : anchor(last, stamp, clock);
+  if (waiting !== last) Object.assign(memory, { waiting, attended: undefined });
   if (!claude || !waiting) return undefined;
 
   const kind = kindOf(claude, memory.conversation?.offersPlan);

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../system/duration.ts';
+import { SECOND } from '../../system/duration.ts';
 import { type Conversation, isInQueue, isSameMessage, type Message, messagesAt } from '../model/conversation.ts';
 import type { MessageRef } from '../model/verdict.ts';
 import type { Inbound, ToolResult, TranscriptEvent } from './transcript-events.ts';
@@ -14,8 +14,6 @@ export interface Traffic {
 }
 
 export interface Reading extends Traffic {
-  /** The time of the look. */
-  wall: number;
   /** The name of the channel's MCP server, while a claude runs. */
   server?: string;
 }
@@ -25,8 +23,6 @@ const MOST_REMEMBERED = 10;
 const REPLY_TOOL = /telegram.*__(reply|react|edit_message|send\w*)$/i;
 /** A message that comes this long after the skip was written after the alert, so the owner has moved on. */
 const SKIP_TOLD_WITHIN = 90 * SECOND;
-/** A turn that ended longer ago than this when it is first read is history. */
-const NEWS_FOR = 10 * MINUTE;
 
 function remove(conversation: Conversation, isGone: (message: Message) => boolean): void {
   conversation.messages = conversation.messages?.filter((message) => !isGone(message));
@@ -94,7 +90,6 @@ export function followMessages(conversation: Conversation, event: TranscriptEven
   const takeAll = (messages: Inbound[]): void => {
     for (const each of messages) take(conversation, track(conversation, each, wall, reading), wall);
   };
-  const isTaken = ({ stage }: Message): boolean => stage === 'taken';
   switch (event.type) {
     case 'enqueue':
       conversation.queuedWall.splice(MOST_QUEUED, 1, wall);
@@ -120,6 +115,7 @@ export function followMessages(conversation: Conversation, event: TranscriptEven
       }
       return;
     case 'answer': {
+      if (conversation.lastTurnFailed) moveTo('taken', messagesAt(conversation, 'cut-off'), wall);
       const replies = event.calls.filter(({ name }) => REPLY_TOOL.test(name));
       if (replies.length > 0) conversation.calls = [...(conversation.calls ?? []), ...replies].slice(-MOST_REMEMBERED);
       return;
@@ -131,20 +127,20 @@ export function followMessages(conversation: Conversation, event: TranscriptEven
       moveTo('cut-off', messagesAt(conversation, 'taken'), wall);
       return;
     case 'turn-end':
-      if (reading.wall - wall > NEWS_FOR) remove(conversation, isTaken);
       moveTo('unanswered', messagesAt(conversation, 'taken'), wall);
       return;
     case 'interrupt':
       // Whoever pressed Esc knows that no reply will come.
-      remove(conversation, isTaken);
+      remove(conversation, ({ stage }) => stage === 'taken');
       return;
   }
 }
 
-/** A claude's queue and its turn end with it. */
-export function abandonMessages(conversation: Conversation, reading: Reading): void {
-  reading.dropped.push(...messagesAt(conversation, 'queued').map(({ chatId, id }) => ({ chatId, id })));
+/** A claude's queue and its turn end with it. Returns the queued messages that the owner has not been told of. */
+export function abandonMessages(conversation: Conversation, wall: number): MessageRef[] {
+  const queued = messagesAt(conversation, 'queued');
   remove(conversation, isInQueue);
-  moveTo('cut-off', messagesAt(conversation, 'taken'), reading.wall);
+  moveTo('cut-off', messagesAt(conversation, 'taken'), wall);
   Object.assign(conversation, { queuedWall: [], calls: undefined, toolsGoneWall: undefined, offersPlan: undefined });
+  return queued;
 }

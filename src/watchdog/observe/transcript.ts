@@ -1,13 +1,14 @@
 import { existsSync, fstatSync } from 'node:fs';
 import { basename } from 'node:path';
 import { withFile } from '../../system/files.ts';
-import { isSame } from '../../system/process.ts';
+import { findAlive, isSame } from '../../system/process.ts';
 import { linesBackwards } from '../../system/tail.ts';
 import { faultOf } from '../model/api-error.ts';
 import { type Conversation, messagesAt, standingError } from '../model/conversation.ts';
 import type { Claude } from '../model/processes.ts';
-import { endError, recordError } from './api-error.ts';
+import { recordError } from './api-error.ts';
 import { abandonMessages, followMessages, type Reading, type Traffic } from './messages.ts';
+import { endError } from './proof.ts';
 import { parseEvent, type TranscriptEvent } from './transcript-events.ts';
 
 type Writer = Pick<Claude, 'pid' | 'start' | 'startWall' | 'transcript' | 'status' | 'server'>;
@@ -99,7 +100,7 @@ export function followTranscript(
   claude: Writer | undefined,
   wall: number,
 ): Traffic & { conversation?: Conversation } {
-  const reading: Reading = { arrived: [], dropped: [], wall, server: claude?.server };
+  const reading: Reading = { arrived: [], dropped: [], server: claude?.server };
   const file = claude && settledTranscript(claude);
   const conversation = last ?? (file ? { file, offset: 0, queuedWall: [] } : undefined);
   if (!conversation) return reading;
@@ -110,7 +111,11 @@ export function followTranscript(
   const isReplaced = claude && conversation.writer && !isSame(claude, conversation.writer);
   const isOld = (event: TranscriptEvent): boolean => Boolean(isReplaced && event.wall < claude.startWall);
   for (const event of events.filter(isOld)) apply(conversation, event, reading);
-  if (isReplaced) abandonMessages(conversation, reading);
+  if (isReplaced) {
+    const queued = abandonMessages(conversation, wall);
+    // A claude that still runs may yet take them.
+    if (!findAlive(conversation.writer)) reading.dropped = queued;
+  }
   for (const event of events.filter((each) => !isOld(each))) apply(conversation, event, reading);
 
   if (claude) conversation.writer = { pid: claude.pid, start: claude.start };

@@ -118,6 +118,15 @@ test.each([
   ['no message has ever been recognised', { hasChatted: false }, ['one'], () => {}],
   ['the format has changed', {}, ['one'], ({ cc }) => cc.transcript.prompt('one', { origin: { kind: 'channel' } })],
   ['claude is busy, and its queue has never shown a message', {}, ['one'], ({ cc }) => cc.setStatus('busy')],
+  [
+    'claude has had a turn in a transcript that cannot be found',
+    {},
+    ['one'],
+    ({ cc }) => {
+      cc.clear();
+      cc.setStatus('idle');
+    },
+  ],
   ['the poller came long after the last look', {}, [], ({ story }) => story.wait(MINUTE)],
   [
     'a group’s message was waiting',

@@ -63,6 +63,16 @@ describe('NO_REPLY', () => {
     expect(await story.wait(20 * MINUTE).run()).toEqual([]);
   });
 
+  test('follows a turn that went on after an error, and does not stand for long', async () => {
+    const { story, cc } = await beginStory();
+    cc.transcript.channelPrompt();
+    cc.transcript.apiError('overloaded');
+    cc.transcript.answer();
+    cc.transcript.turnEnd();
+    expect(await story.run(16 * MINUTE)).toEqual(['🟡 [cc] NO_REPLY']);
+    expect(story.state.subjects.cc.lastState).toBe('HEALTHY');
+  });
+
   test('is not raised when the reply may be in a part that was too long to read', async () => {
     const { story, cc } = await beginStory();
     cc.transcript.channelPrompt();
@@ -194,13 +204,25 @@ describe('NEEDS_INPUT', () => {
     expect(await story.run()).toEqual(['✅ [cc] NEEDS_INPUT']);
   });
 
-  test('start-up dialogs are told once', async () => {
+  test('a registry file that cannot be read does not end it', async () => {
+    const { story, cc } = await beginStory();
+    cc.setStatus('waiting', 'input needed');
+    await story.run();
+    cc.claude.status = undefined;
+    await story.look();
+    cc.claude.status = 'waiting';
+    expect(await story.run()).toEqual([]);
+  });
+
+  test('start-up dialogs are told once, and end when the plugin starts', async () => {
     const { story, cc } = await beginStory();
     cc.start();
-    Object.assign(cc.claude, { status: undefined, dialog: true });
+    Object.assign(cc.claude, { status: undefined, dialog: 'start-up' });
     expect(await story.run(4 * SECOND)).toEqual(['🔴 [cc] NEEDS_INPUT']);
     cc.claude.startWall += 10;
     expect(await story.run()).toEqual([]);
+    cc.claude.dialog = undefined;
+    expect(await story.run()).toEqual(['✅ [cc] NEEDS_INPUT']);
   });
 
   test('someone who was at the keyboard has five minutes for that dialog', async () => {

@@ -2,13 +2,27 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { attempt, attemptJson } from '../../system/files.ts';
-import type { ApiError, Proof } from '../model/api-error.ts';
-import { standingError } from '../model/conversation.ts';
+import type { ApiError, ErrorTopic, Proof } from '../model/api-error.ts';
+import { type Conversation, standingError } from '../model/conversation.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { endError } from './api-error.ts';
 
-const SavedLogin = z.object({ claudeAiOauth: z.object({ expiresAt: z.number() }) });
+const SavedLogin = z.lazy(() => z.object({ claudeAiOauth: z.object({ expiresAt: z.number() }) }));
+
+export function endError(conversation: Conversation, topic: ErrorTopic, proof: Proof): void {
+  const ended = standingError(conversation, topic);
+  if (!ended) return;
+  if (ended === conversation.error) conversation.error = conversation.earlierError;
+  conversation.earlierError = undefined;
+  conversation.proofs = { ...conversation.proofs, [topic]: proof };
+}
+
+export function endLimitsThatHaveReset(conversation: Conversation, wall: number): void {
+  for (const topic of ['conversation', 'account'] as const) {
+    const resetsWall = standingError(conversation, topic)?.resetsWall ?? Infinity;
+    if (resetsWall <= wall) endError(conversation, topic, { by: 'reset', wall: resetsWall });
+  }
+}
 
 /** A login from the shell shows only in the credentials file. MCP servers write there too, so its expiry must change. */
 export function followLogin({ claude, clock }: Snapshot, memory: SessionMemory): void {
