@@ -59,17 +59,16 @@ const session = {
   server: is.matching('an MCP server’s full name, such as plugin:telegram:telegram', /^[\w:@.-]+$/),
 };
 
+// Every tick builds these, so the general keys are made optional once, and the session's only when there is a table.
 export const GeneralSettings = z.partial(z.strictObject(general));
-const SessionSettings = z.partial(z.strictObject(session));
-export const ConfigFile = z.partial(
-  z.strictObject({
-    ...general,
-    version: is.matching('1, the only format that this release reads', /^1$/),
-    sessions: z.record(z.string(), SessionSettings),
-    // The bot checks its own table, so that a mistake in a task cannot stop the tick.
-    bot: z.unknown(),
-  }),
-);
+const SessionSettings = z.lazy(() => z.partial(z.strictObject(session)));
+export const ConfigFile = z.strictObject({
+  ...GeneralSettings.shape,
+  version: z.optional(is.matching('1, the only format that this release reads', /^1$/)),
+  sessions: z.optional(z.record(z.string(), SessionSettings)),
+  // The bot checks its own table, so that a mistake in a task cannot stop the tick.
+  bot: z.optional(z.unknown()),
+});
 
 export const GENERAL_KEYS = Object.keys(general) as (keyof typeof general)[];
 /** The settings that may hold a credential. */

@@ -46,6 +46,8 @@ export const notes = {
   otherConfig: (file: string): string =>
     `Note: the timer will not read ${file}, which a shell without the same variables does.`,
   sessionAdded: (name: string, dir: string): string => `A claude is running on ${dir}. It is watched as ${name}.`,
+  addedWithoutRepairs: (script: string): string =>
+    `It has action = "notify" in config.toml, since ${script} may not know how to start it.`,
   notOnPath:
     'Your shell will not find mcp-watchdog yet. Run this, and add it to your profile: export PATH="$HOME/.local/bin:$PATH"',
   withoutBot: (): string =>

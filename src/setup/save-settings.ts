@@ -11,6 +11,7 @@ import { parseSettings } from '../config/values.ts';
 import { UserError } from '../system/errors.ts';
 import { attempt, readText, unlessMissing, writeAtomically } from '../system/files.ts';
 import { normalizeProxy, PROXY_FORMS } from '../system/proxy.ts';
+import { joined } from '../system/words.ts';
 import type { UnwatchedSession } from '../watchdog/observe/unwatched.ts';
 import { notes, refusals } from './lexicon.ts';
 import { lastingPath } from './search-path.ts';
@@ -63,6 +64,16 @@ function pinOwners(settings: Settings, sessions: Session[]): void {
   }
 }
 
+/** Adds a running session, and returns what to print. A script that goes by the name alone cannot know its folder. */
+function addSession(settings: Settings, { name, dir }: UnwatchedSession): string {
+  const table = { ...settings.sessions?.[name], dir };
+  const script = table.start_script ?? settings.start_script;
+  const isUnknownToScript =
+    !table.start_script && attempt(() => readText(script))?.includes('WATCHDOG_CHANNEL_DIR') === false;
+  settings.sessions = { ...settings.sessions, [name]: { ...(isUnknownToScript && { action: 'notify' }), ...table } };
+  return joined(' ', [notes.sessionAdded(name, dir), isUnknownToScript && notes.addedWithoutRepairs(script)]);
+}
+
 /** The bot becomes a session, so that it is watched too. */
 function addBot(settings: Settings): void {
   readBotSettings(settings);
@@ -79,7 +90,10 @@ function entriesOf(settings: Settings, typed: Record<string, string>): Entry[] {
   const entries: [string[], unknown][] = [
     ...Object.entries(general).map(([key, value]): [string[], unknown] => [[key], value]),
     ...Object.entries(sessions).flatMap(([name, table]) =>
-      (['chat_id', 'dir', 'claude'] as const).map((key): [string[], unknown] => [['sessions', name, key], table[key]]),
+      (['chat_id', 'dir', 'claude', 'action'] as const).map((key): [string[], unknown] => [
+        ['sessions', name, key],
+        table[key],
+      ]),
     ),
   ];
   return entries.filter((entry): entry is Entry => entry[1] !== undefined);
@@ -120,8 +134,7 @@ export function planSettings({ env, path, action, hasBot, unwatched }: ConfigReq
   const settings = { ...loadValidSettings(env), ...flags };
   Object.assign(settings, proxyToSave(env, settings));
   settings.path = typed.path ?? lastingPath(path, settings.path);
-  for (const { name, dir } of unwatched)
-    settings.sessions = { ...settings.sessions, [name]: { ...settings.sessions?.[name], dir } };
+  const added = unwatched.map((session) => addSession(settings, session));
   pinOwners(settings, findSessions(settings));
   if (hasBot) addBot(settings);
 
@@ -140,10 +153,7 @@ export function planSettings({ env, path, action, hasBot, unwatched }: ConfigReq
     sessions: findSessions(settings),
     toml: withEntries(configFile, entries),
     changed: entries.map(([keys]) => keys.join('.')),
-    notes: [
-      ...unwatched.map(({ name, dir }) => notes.sessionAdded(name, dir)),
-      ...(proxyIn(env) && !settings.proxy ? [notes.unusableProxy(PROXY_FORMS, configFile)] : []),
-    ],
+    notes: [...added, ...(proxyIn(env) && !settings.proxy ? [notes.unusableProxy(PROXY_FORMS, configFile)] : [])],
   };
 }
 

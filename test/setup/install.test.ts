@@ -37,7 +37,7 @@ test('install and doctor name a running session whose folder is not watched', as
   const world = await setUpHost();
   const { dir } = await world.startSession('shop');
   world.writeConfig('claude_config_dir = "~/elsewhere"');
-  expect((await world.run(['doctor'])).stdout).toContain(`not watched: ${dir}`);
+  expect((await world.run(['doctor'])).stdout).toMatch(new RegExp(`PROBLEM .*${dir}.* install`));
   expect((await world.run(['install', '--dry-run'])).stdout).toMatch(
     /Would save .*sessions.telegram-shop.dir.*\n {2}telegram-shop: /s,
   );

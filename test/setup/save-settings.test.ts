@@ -151,3 +151,15 @@ test('a hand-written unit’s variables fill what the shell and the file leave o
     'WATCHDOG_POLL_SILENCE in your own mcp-watchdog.service',
   );
 });
+
+test('an added session gets no repairs from a script that cannot know its folder', async () => {
+  const world = await setUp();
+  const unwatched = [{ name: 'shop', dir: '/srv/shop/.telegram', pid: 1 }];
+  const actionWith = (script) => {
+    world.writeConfig('action = "heal"');
+    world.writeFile('bin/start-tg.sh', script);
+    return save(world, {}, { unwatched }).sessions.shop.action;
+  };
+  expect(actionWith('tmux new -d -s "$1" claude')).toBe('notify');
+  expect(actionWith(readFileSync('config/start-tg.sh', 'utf8'))).toBeUndefined();
+});

@@ -9,7 +9,6 @@ import { readStatus, type Status } from '../../watchdog/control/status.ts';
 import { watchedSessions } from '../../watchdog/look.ts';
 import type { State } from '../../watchdog/model/state.ts';
 import { peekState } from '../../watchdog/store/store.ts';
-import { findWarnings } from '../../watchdog/warnings.ts';
 import { adoptAccount, become } from '../account.ts';
 import { checkHooks } from '../hooks.ts';
 import { findInstallations, hasSystemd } from '../installation.ts';
@@ -18,7 +17,7 @@ import { checkEnvFiles, checkTheft } from './channels.ts';
 import { advice, type Check, ok, orOk, problem } from './check.ts';
 import { checkModes, checkPrograms } from './files.ts';
 import { inOrder, ticks as say } from './lexicon.ts';
-import { checkStates, checkUnwatched } from './sessions.ts';
+import { checkStates } from './sessions.ts';
 import { checkStarts } from './starts.ts';
 import { checkOwners, checkTokens } from './telegram.ts';
 import { checkUnits } from './units.ts';
@@ -75,19 +74,17 @@ export async function examine(user?: string): Promise<Check[]> {
     return [broken, ...(usesSystemd ? await checkUnits(found) : [])];
   }
 
-  const [status, units, tokens, owners, unwatched] = await Promise.all([
+  const [status, units, tokens, owners] = await Promise.all([
     readStatus(settings),
     usesSystemd ? checkUnits(found, { settings, sessions }) : [ok(inOrder.noSystemd)],
     checkTokens(settings, sessions),
     checkOwners(settings, sessions, state),
-    checkUnwatched(settings),
   ]);
   return [
     ...checkTicks(status, state, usesSystemd ? installCommandLine() : commandLine('watch')),
-    ...findWarnings(settings, sessions, state).map(({ text }) => problem({ text })),
+    ...status.warnings.map((text) => problem({ text })),
     ...units,
     ...checkStates(status, settings, tokens.reported),
-    ...unwatched,
     ...tokens.checks,
     ...owners,
     ...checkBot(settings, sessions),

@@ -42,10 +42,6 @@ export const sessions = {
   inState: (names: string, state: string, detail: string): string => `${names}: ${state}. ${detail}`,
   runAsOwner: 'run the watchdog as the user who runs the session, with access to what is named here',
   noneFix: (file: string): string => `set claude_config_dir, or dir under [sessions.NAME], in ${file}`,
-  unwatched: (dirs: string[], install: string): Wording => ({
-    text: `A claude is running on a channel folder that is not watched: ${dirs.join(', ')}.`,
-    fix: install,
-  }),
 };
 
 export const starts = {

@@ -1,8 +1,6 @@
 import { noSessionsFound } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import { installCommandLine } from '../../system/command-line.ts';
 import type { Status } from '../../watchdog/control/status.ts';
-import { findUnwatched } from '../../watchdog/observe/unwatched.ts';
 import { advice, type Check, groupBy, namesOf, ok, problem } from './check.ts';
 import { inOrder, sessions as say } from './lexicon.ts';
 
@@ -26,9 +24,4 @@ export function checkStates({ sessions, host }: Status, settings: Settings, skip
       return (NOTEWORTHY.includes(state) ? advice : problem)({ text });
     },
   );
-}
-
-export async function checkUnwatched(settings: Settings): Promise<Check[]> {
-  const dirs = (await findUnwatched(settings)).map(({ dir }) => dir);
-  return dirs.length > 0 ? [problem(say.unwatched(dirs, installCommandLine()))] : [];
 }
