@@ -134,8 +134,8 @@ export async function choose(request: Request, session: Session, { occasion, opt
   if (!after.ok)
     return showScreen(request, session, after.kind === 'stale' ? say.dialogGone : say.notDone(after.reason));
   log('notice', journal.acted(session.name, 'a dialog was answered', request.senderId));
-  await closeMessage(request, say.chose(label));
-  if (!after.dialog) return '';
   const [heading, controls] = headingAndControls({ ...pane, screen: after });
-  return dialogView(heading, session.name, after.dialog, controls);
+  const nextStep = after.dialog ? dialogView(heading, session.name, after.dialog, controls) : '';
+  await Promise.all([closeMessage(request, say.chose(label)), request.chat.say(nextStep)]);
+  return '';
 }

@@ -24,7 +24,7 @@ export async function benchBot(): Promise<{ what: string; measured: string; targ
     bot.pushMessage('/status');
     return (await hear(/HEALTHY/)).at - askedAt;
   }
-  /** Until the chosen option is shown in the message, and the dialog's next step has arrived. */
+  /** Until the dialog's next step has arrived. */
   async function pressOption(session: Session) {
     const steps = ['First?', 'Second?'].map((question) => ({ question, options: ['Yes', 'Always', 'No'] }));
     session.setStatus('waiting', { steps });

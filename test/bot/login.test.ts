@@ -54,7 +54,7 @@ test('a new login, /cancel and a crash each leave no process behind', async () =
   expect(leftRunning()).toEqual([]);
 });
 
-test('a login runs with the session’s own claude and environment, and times out', async () => {
+test('a login goes to the session’s own claude and account, and times out', async () => {
   const { world, bot } = at;
   const launch = {
     flags: [],
@@ -67,10 +67,25 @@ test('a login runs with the session’s own claude and environment, and times ou
     join(world.stateDir, 'mcp-watchdog-launches.json'),
     JSON.stringify({ version: 1, sessions: { cc: launch } }),
   );
-  const settings = loadSettings({ ...world.env, WATCHDOG_PROXY: 'http://127.0.0.1:9', WATCHDOG_NO_PROXY: '127.0.0.1' });
+  const settings = loadSettings(world.env);
   const chat = new Chat({ api: settings, token: bot.token }, { chatId: OWNER_ID });
   const login = new Login({ folder: world.stateDir, claude: '/not/this/one' }, 0);
   expect(await login.run(findSessions(settings)[0], chat, OWNER_ID)).toMatch(/took too long/);
   expect(at.noted('logins')[0].env.CLAUDE_CONFIG_DIR).toBe(launch.claudeConfigDir);
   expect(leftRunning()).toEqual([]);
+});
+
+test('the alert of a logout has a Log in button, which uses the environment of the running session', async () => {
+  const { world, press } = at;
+  const PATH = `${world.home}/own-bin:${world.env.PATH}`;
+  const wrapper = `[ "$1" = auth ] && exec ~/tasks-bin/claude "$@"\nexec ${world.standInDir}/bin/claude "$@"`;
+  world.writeFile('own-bin/claude', `#!/bin/sh\n${wrapper}`, 0o755);
+  const env = { PATH, HTTPS_PROXY: 'http://127.0.0.1:9', NO_PROXY: '127.0.0.1', ANTHROPIC_API_KEY: 'made-up' };
+  const [cc] = await Promise.all([world.startSession('cc', { env }), at.start()]);
+  cc.transcript.apiError('login');
+  const alert = await at.alert();
+  expect(alert.text).toContain('/login cc');
+  expect((await press(alert, 'Log in')).text).toContain('https://login.example/');
+  expect(at.noted('logins')[0].env).toMatchObject(env);
+  expect(await at.ask('good#code')).toMatch(/^Logged in.*started with ANTHROPIC_API_KEY/s);
 });

@@ -39,6 +39,7 @@ test('a dialog is answered step by step from its alert, and only while it is ope
   });
   await at.hear(/forwarded/);
   const next = await press(alert, 'Blue');
+  await waitFor(() => alert.edits.length > 0);
   expect([alert.text, labels(alert)]).toEqual([`${asSent.text}\n\n✔ Chosen: Blue`, undefined]);
   expect(next.text).toMatch(/\/type cc <text>.*Which size\?/s);
   expect((await press(asSent, 'Red')).text).toMatch(/no longer open.*Which size\?/s);
@@ -132,4 +133,16 @@ test('a full context offers Compact, and Clear after one more question', async (
   cc.transcript.answer('fine');
   expect((await press(asSent, 'Yes, clear it')).text).toMatch(/is over; nothing was done/);
   expect(cc.submitted).toHaveLength(2);
+});
+
+test('a passing API error offers Carry on, which does nothing once the session has moved on', async () => {
+  const { world, press } = at;
+  const [cc] = await Promise.all([world.startSession('cc', { tmux: true }), at.start()]);
+  cc.transcript.channelPrompt();
+  cc.transcript.apiError('overloaded');
+  const alert = await at.alert();
+  expect((await press(alert, 'Carry on')).text).toMatch(/Asked Claude to carry on/);
+  cc.setStatus('waiting', { steps: steps.slice(1) });
+  expect((await press(alert, 'Carry on')).text).toMatch(/has moved on/);
+  expect(cc.submitted).toEqual([expect.stringMatching(/^Carry on with the last Telegram message/)]);
 });

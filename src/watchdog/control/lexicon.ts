@@ -20,8 +20,8 @@ export const reconnected = (name: string): string => `Reconnected the plugin of 
 export const restarted = (name: string, remarks: string[] = []): string =>
   joined(' ', [`Restarted ${name}.`, ...remarks]);
 export const restartFailed = (name: string, problem: string): string => `Could not restart ${name}: ${problem}.`;
-export const notRestarted = (name: string, { kind, reason }: Obstacle, forceCommand?: string): string =>
-  joined('\n', [`Did not restart ${name}: ${reason}.`, kind === 'in-use' && forceIt(name, forceCommand)]);
+export const notRestarted = (name: string, { kind, reason, advice }: Obstacle, forceCommand?: string): string =>
+  joined('\n', [`Did not restart ${name}: ${reason}.`, advice, kind === 'in-use' && forceIt(name, forceCommand)]);
 export const notRestartedBlind = (name: string, detail: string, forceCommand?: string): string =>
   `Did not restart ${name}. ${detail}\n${forceIt(name, forceCommand)}`;
 export const badDuration = (text: string): string =>
