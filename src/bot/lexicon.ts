@@ -81,7 +81,7 @@ export const reply = {
   notACommand: 'I only take commands. /help lists them.',
   forwarded: 'A forwarded command or button does nothing. To run a command, send it yourself.',
   unknown: (command: string, suggestion: string): string =>
-    `There is no ${quoted(command, '')}.${suggestion} /help lists the commands.`,
+    `There is no ${quoted(command, '')}.${suggestion} /help lists the commands. For one of Claude Code’s: /type <session> ${quoted(command, '')}`,
   tooOld: (order: Order, waited: number): string =>
     `Did not run ${named(order)}: it waited ${formatDuration(waited)}. Send it again if you still want it.`,
   interrupted: (order: Order): string =>

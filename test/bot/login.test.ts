@@ -78,7 +78,7 @@ test('a login goes to the session’s own claude and account, and times out', as
 test('the alert of a logout has a Log in button, which uses the environment of the running session', async () => {
   const { world, press } = at;
   const PATH = `${world.home}/own-bin:${world.env.PATH}`;
-  const wrapper = `[ "$1" = auth ] && exec ~/tasks-bin/claude "$@"\nexec ${world.standInDir}/bin/claude "$@"`;
+  const wrapper = `[ "$1" = auth ] && NODE_OPTIONS= exec ~/tasks-bin/claude "$@"\nexec ${world.standInDir}/bin/claude "$@"`;
   world.writeFile('own-bin/claude', `#!/bin/sh\n${wrapper}`, 0o755);
   const env = { PATH, HTTPS_PROXY: 'http://127.0.0.1:9', NO_PROXY: '127.0.0.1', ANTHROPIC_API_KEY: 'made-up' };
   const [cc] = await Promise.all([world.startSession('cc', { env }), at.start()]);

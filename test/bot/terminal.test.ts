@@ -110,12 +110,23 @@ test('screens, dialogs and typing are only for an owner whom the session allows,
   expect(cc.keys).toBe('');
 });
 
+test('a start-up dialog is answered from /screen', async () => {
+  const [cc] = await Promise.all([at.world.startSession('cc', { tmux: true, dialog: 'trust' }), at.start()]);
+  await waitFor(async () => (await cc.screen()).includes('No, exit'));
+  await at.ask('/screen');
+  const [screen] = at.bot.sent;
+  expect(labels(screen)).toEqual([['No, exit'], ['Yes, I trust this folder'], ['Refresh', 'Esc']]);
+  at.bot.pushCallback(screen.replyMarkup.inline_keyboard[1][0].callback_data, screen);
+  await waitFor(() => screen.text.endsWith('✔ Chosen: Yes, I trust this folder'));
+  await cc.waitUntilPolling();
+});
+
 test('a dialog outside tmux gets its cause in place of buttons', async () => {
   const [cc] = await Promise.all([at.world.startSession('cc'), at.start()]);
   cc.setStatus('waiting');
   const alert = await at.alert();
   expect(alert.text).toMatch(/cannot be answered from here, because claude does not run in a tmux pane\.$/);
-  expect(labels(alert)).toEqual([['Pause 1 h']]);
+  expect([alert.text.includes('/screen'), labels(alert)]).toEqual([false, [['Pause 1 h']]]);
 });
 
 test('a full context offers Compact, and Clear after one more question', async () => {

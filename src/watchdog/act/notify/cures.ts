@@ -74,7 +74,11 @@ export async function withCures(context: Context, notices: Notice[], chatId: str
   const screen = asking?.claude && (await readScreen(asking.claude));
   if (asking && screen?.ok === false) {
     const inline_keyboard = rows([{ ...asking, cures: asking.cures.filter((cure) => cure === 'restart') }]);
-    return { text: `${text}\n${redact(cannotShowDialog(screen.reason))}`, reply_markup: { inline_keyboard } };
+    // The plain text has the advice for the terminal, which is all that is left.
+    return {
+      text: redact(`${asking.notice.text}\n${cannotShowDialog(screen.reason)}`),
+      reply_markup: { inline_keyboard },
+    };
   }
   if (asking && screen?.ok && screen.dialog)
     return dialogView(text, asking.session.name, screen.dialog, rows(offers, screen.dialog.id));
