@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
 import { claudeDirOf } from '../config/channel.ts';
 import { lastGoodFile } from '../config/last-good.ts';
+import { memoryFilesOf } from '../config/memory-files.ts';
+import { findAllSessions } from '../config/sessions.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { describeError, UserError } from '../system/errors.ts';
-import { listFolder, readText } from '../system/files.ts';
+import { attempt, listFolder, readText } from '../system/files.ts';
 import { GUARD_CREDENTIALS } from '../watchdog/act/report/guard.ts';
 import { type Account, adoptAccount, asAccount, isRoot } from './account.ts';
 import type { Changes } from './changes.ts';
@@ -45,20 +47,14 @@ async function removeOurUnits(found: Record<Scope, Installation>, names: string[
 }
 
 /** The copies of secrets, and the files that only a running watchdog needs. */
-async function removeWorkingFiles(account: Account, settings: Settings | undefined, changes: Changes): Promise<void> {
-  const isWorkingFile = (name: string): boolean => name === GUARD_CREDENTIALS || /^(guard-|wake)/.test(name);
-  const inState = settings
-    ? listFolder(settings.state_dir)
-        .filter(isWorkingFile)
-        .map((name) => join(settings.state_dir, name))
-    : [];
-  for (const path of [...inState, lastGoodFile(account.home), join(account.home, '.cache/mcp-watchdog')].filter(
-    existsSync,
-  )) {
-    await changes.make(`remove ${path}`, () =>
-      asAccount(account, () => rmSync(path, { recursive: true, force: true })),
-    );
-  }
+function findWorkingFiles({ home, uid }: Account, settings: Settings | undefined): string[] {
+  const inHome = [lastGoodFile(home), join(home, '.cache/mcp-watchdog')].filter(existsSync);
+  if (!settings) return inHome;
+  const inState = listFolder(settings.state_dir).filter(
+    (name) => name === GUARD_CREDENTIALS || /^(guard-|wake)/.test(name),
+  );
+  const inMemory = attempt(() => findAllSessions(settings))?.flatMap(({ dir }) => memoryFilesOf(dir, uid)) ?? [];
+  return [...inState.map((name) => join(settings.state_dir, name)), ...inHome, ...inMemory];
 }
 
 /** Sessions keep running, including those that the watchdog restarted. A broken configuration does not stop this. */
@@ -93,7 +89,11 @@ export async function uninstall({ user, hooks, bot }: UninstallOptions, changes:
         found.user.manager.run('stop', 'mcp-watchdog-wake-*'),
       );
     }
-    await removeWorkingFiles(account, settings, changes);
+    for (const path of asAccount(account, () => findWorkingFiles(account, settings))) {
+      await changes.make(`remove ${path}`, () =>
+        asAccount(account, () => rmSync(path, { recursive: true, force: true })),
+      );
+    }
     await removeCopy(account, changes);
     const kept = settings ? [settings.configFile, settings.state_dir, settings.start_script].filter(existsSync) : [];
     if (kept.length > 0) changes.say(notes.kept(kept));

@@ -52,6 +52,7 @@ describe.each(SCOPES)('install of %s units', (scope) => {
     expect(await timers(box)).toEqual(['inactive', 'inactive']);
     expect(await box.sh('systemctl --user list-units --all --no-legend "mcp-watchdog*"')).toBe('');
     expect(await files(box)).not.toMatch(/systemd.*mcp-watchdog|share\/mcp-watchdog|curlrc/);
+    expect(await box.root('find /dev/shm /home/alice -path "/dev/shm/*" -type f -o -name "last-good*"')).toBe('');
     expect(await box.sh('cat .claude/settings.json')).not.toContain('mcp-watchdog');
     expect(await box.sent()).toEqual([]);
   });
