@@ -48,8 +48,7 @@ export function isInDoubt({ poller, clock, session, outage }: Snapshot, known: S
   if (outage || isWithin(known.pollerLostAt, clock.now, RECENTLY_LOST)) return true;
   if (!poller) return false;
   const { link } = poller;
-  if (known.doubted || known.delivery) return true;
-  if (isStopped(poller) || !link?.poll?.isCertain || !link.awaitsAnswer) return true;
+  if (known.doubted || isStopped(poller) || !link?.poll?.isCertain || !link.awaitsAnswer) return true;
   return (
     link.blocked || link.highRate !== undefined || !isWithin(link.heardAt, clock.now, session.settings.poll_silence)
   );

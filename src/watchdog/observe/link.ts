@@ -4,6 +4,7 @@ import { type Process, readLink, socketInode } from '../../system/process.ts';
 import type { SocketTable } from '../../system/sockets.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Poller } from '../model/processes.ts';
+import type { Snapshot } from '../model/snapshot.ts';
 import { startedAt } from './clock.ts';
 import { followPolling } from './polling.ts';
 
@@ -40,4 +41,12 @@ export function observeLink(
   memory.polling = polling;
   const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);
   return { link: { ...link, outputUnread } };
+}
+
+/**
+ * How long the oldest poll had been out at this look. A poll that waits shows only that Telegram accepted it when it was
+ * sent, so what the look knows of that poller is this much older than the look.
+ */
+export function oldestPollAge(snapshots: Snapshot[]): number {
+  return Math.max(0, ...snapshots.map(({ poller, clock }) => clock.now - (poller?.link?.poll?.sentAt ?? clock.now)));
 }
