@@ -23,5 +23,3 @@ export function planRetry(error: unknown, failures: number): Retry {
   if (error.isBadToken) return { problem: say.badToken(error.message), waitMs: later };
   return { problem: say.failed(error.message), waitMs: Math.max(soon, error.retryAfterMs ?? 0) };
 }
-
-export const setbackFor = planRetry;

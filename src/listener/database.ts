@@ -39,6 +39,7 @@ function createPrivately(path: string): void {
     writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
   } catch (error) {
     if (errorCode(error) !== 'EEXIST') throw error;
+    if (!statSync(path).isFile()) throw new UserError(say.cannotUse(path, say.notAFile));
   }
 }
 
@@ -149,7 +150,8 @@ export async function followDatabase(
  * an idle week, update ids start again at random, and an old offset could confirm updates that nobody has seen.
  */
 export function readOffset(db: Database): number {
-  return db.prepare('SELECT next_update FROM listener WHERE saved_at > ?').get(Date.now() - 2 * DAY)?.next_update ?? 0;
+  const recent = db.prepare('SELECT next_update FROM listener WHERE abs(saved_at - ?) < ?').get(Date.now(), 2 * DAY);
+  return recent?.next_update ?? 0;
 }
 
 /** Runs `store` and saves the offset in one transaction. */

@@ -6,6 +6,7 @@ export const database = {
     `The database ${path} is damaged (${cause}). Put a backup in its place, or move it away to begin an empty one. Telegram keeps new messages for 24 hours meanwhile.`,
   replaced: (path: string): string =>
     `The database ${path} was deleted, moved or replaced. New messages go into the file that is there now.`,
+  notAFile: 'it is not a regular file. Name a file, such as messages.db in a folder of your own.',
   foreign: 'it belongs to another program or command, and was left as it is. Choose another file.',
   otherVersion: (found: number, known: number): string =>
     `its format is version ${found}, and this release reads version ${known}. Upgrade mcp-watchdog, or choose another file.`,

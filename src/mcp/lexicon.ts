@@ -21,7 +21,7 @@ Settings, from the environment or the file given to --dotenv:
   TELEGRAM_BOT_TOKEN  a bot that nothing else polls (required)
   DB_PATH             the message database (default: in the state folder, one for each bot)
   AUTO_APPROVE        true sends without asking a person (default: false)
-  TZ                  the time zone of message times (default: UTC)
+  TZ                  the time zone of message times (default: timezone in config.toml, or UTC)
   POLL_TIMEOUT        seconds for each long poll, 1 to 50 (default: 25)
 `,
   instructions: (timeZone: string): string =>
@@ -142,7 +142,7 @@ export const failure = {
   badChatId: 'chat_id must be a chat’s numeric ID, as get_known_chats shows it, or a public chat’s @username.',
   unreachable: (cause: string): string => `Telegram cannot be reached (${cause}).`,
   badToken: 'The bot token is wrong or revoked: check TELEGRAM_BOT_TOKEN.',
-  /** By a part of Telegram's description. */
+  /** Each hint follows an error whose description holds the first words. */
   hints: [
     ['chat not found', 'A bot knows only people who have written to it, chats that it is in, and public chats.'],
     ['initiate conversation', 'That person must write to the bot first.'],

@@ -12,7 +12,7 @@ export function timeFormatIn(timeZone: string): TimeFormat {
   return (unixSeconds) => format.format(unixSeconds * 1000);
 }
 
-/** Without the controls that could hide or reorder what stands around it. */
+/** Replaces the control characters that could hide or reorder the text around them. */
 export function visible(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, '\uFFFD');
 }
@@ -31,7 +31,7 @@ export function messageLine({ date, sender_name, sender_id, text }: MessageRow, 
   return `[${formatTime(date)}] ${label(sender_name, sender_id)}: ${oneLine(text)}`;
 }
 
-/** The first rows, up to `limit`, whose lines fit one answer. Never none, so that paging always advances. */
+/** The first rows, up to `limit`, whose lines fit one answer. At least one, so that paging always advances. */
 export function fitAnswer<Row>(rows: Row[], limit: number, lineOf: (row: Row) => string): (Row & { line: string })[] {
   const shown: (Row & { line: string })[] = [];
   let bytes = 0;

@@ -1,7 +1,8 @@
 import type { Chat, Message, MessageOrigin, User } from '@grammyjs/types';
+import { attempt } from '../system/files.ts';
 import { marker } from './lexicon.ts';
 
-/** Fields that carry no content. Any other that has no marker is shown by its name, so a new kind leaves a trace. */
+/** Fields that carry no content. Any other field with no marker is shown by its name, so that new kinds of message show up. */
 const ENVELOPE =
   /^(message_\w*id|from|chat|date|edit_date|sender_\w+|is_\w+|has_\w+|reply_\w+|forward_\w+|author_signature|via_bot|media_group_id)$/;
 
@@ -55,12 +56,19 @@ function flatten(node: unknown, separator = '\n'): string {
   return parts.filter(Boolean).join(Array.isArray(node) ? separator : ' ');
 }
 
-/** What was said, with a short marker for whatever is not text. */
-export function textOf(message: Message): string {
+function describe(message: Message): string {
   const forwarded = message.forward_origin && marker.forwarded(originName(message.forward_origin));
   const words = message.text ?? message.caption ?? flatten(message.rich_message);
   const links = (message.entities ?? message.caption_entities ?? []).map(
     (entity) => entity.type === 'text_link' && marker.of('link', entity.url),
   );
   return [forwarded, markerOf(message), words, ...links].filter(Boolean).join(' ');
+}
+
+/**
+ * What was said, with a short marker for whatever is not text. Never throws: a message in a shape that this release does
+ * not know would come again in every batch, and block all later ones.
+ */
+export function textOf(message: Message): string {
+  return attempt(() => describe(message)) ?? [marker.of('message'), message.text ?? message.caption].join(' ').trim();
 }

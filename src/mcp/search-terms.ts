@@ -6,7 +6,7 @@ const TOKEN = new RegExp(String.raw`(${UNSPACED}+)|((?:(?!${UNSPACED})[\p{L}\p{N
 const PUNCTUATION_AROUND = /^["'«“‘„([「『¿¡*]+|[.,!?;:"'»”’)\]」』。、*]+$/g;
 const SHORTEST_PREFIX = 3;
 
-/** Drops letter case, Latin and Greek accents, and what cannot be seen. */
+/** Drops letter case, Latin and Greek accents, and invisible characters. */
 function fold(text: string): string {
   return text
     .normalize('NFKD')
@@ -17,17 +17,17 @@ function fold(text: string): string {
     .normalize('NFC');
 }
 
-/** The index drops ASCII signs, and its queries read them as syntax. Their wide forms are plain, and `fold` leaves none. */
+/** FTS5 drops ASCII signs from text and reads them as syntax in a query, so each becomes its full-width form. */
 function widen(sign: string): string {
   return sign < '\x7f' ? String.fromCharCode(sign.charCodeAt(0) + 0xfee0) : sign;
 }
 
-/** 你好吗 gives 你 你好 好 好吗 吗: any part of a run is then a phrase, and its pairs make that quick to rule out. */
+/** 你好吗 gives 你 你好 好 好吗 吗: any part of the run can then be searched as a phrase, and the pairs keep that search fast. */
 function charactersAndPairs(run: string): string {
   return [...run].map((each, at, all) => (at === 0 ? each : `${all[at - 1]}${each} ${each}`)).join(' ');
 }
 
-function cut(folded: string): { terms: string; lastWord?: string } {
+function tokenize(folded: string): { terms: string; lastWord?: string } {
   let terms = '';
   let lastWord: string | undefined;
   for (const [token, run, word] of folded.matchAll(TOKEN)) {
@@ -41,7 +41,7 @@ function cut(folded: string): { terms: string; lastWord?: string } {
 const chatTerm = (chatId: number): string => `＃${String(chatId).replace('-', '－')}`;
 
 export function termsOf(text: string, chatId: number): string {
-  return chatTerm(chatId) + cut(fold(text)).terms;
+  return chatTerm(chatId) + tokenize(fold(text)).terms;
 }
 
 /** An FTS5 query for messages that hold every word of `query`; undefined when it has none. */
@@ -49,7 +49,7 @@ export function matchFor(query: string, chatIds: number[] = []): string | undefi
   const typed = fold(query).split(/\s+/);
   const bare = typed.map((word) => word.replace(PUNCTUATION_AROUND, ''));
   const phrases = [...new Set(bare.some(Boolean) ? bare : typed)]
-    .map(cut)
+    .map(tokenize)
     .filter(({ terms }) => terms !== '')
     .map(({ terms, lastWord = '' }) => {
       const isPrefix = lastWord.length >= SHORTEST_PREFIX && /\p{L}/u.test(lastWord);

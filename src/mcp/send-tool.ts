@@ -40,7 +40,7 @@ function canAsk(server: McpServer, { mcpReq }: ServerContext): boolean {
 }
 
 export function registerSendTool(server: McpServer, services: Services, sender: Sender): void {
-  // The handler runs again with the answer. An answer counts once, and only for the chat and text that were shown.
+  // The handler runs again with the answer. An answer is valid once, and only for the chat and text that were shown.
   const questions = new Map<string, Question>();
 
   async function ask(chat: number | string, text: string, partCount: number): Promise<InputRequiredResult> {

@@ -33,11 +33,11 @@ export class Sender {
     const notes = new Set<string>();
     for (const part of parts) {
       const message = await this.sendPart(sent[0]?.chat.id ?? chatId, part, signal).catch((error: unknown) => {
-        const isUncertain = error instanceof TelegramUnreachable;
+        const isUncertain = error instanceof TelegramUnreachable && error.mayHaveArrived;
         throw new UserError(say.failed(explain(error), sent.length, parts.length, isUncertain));
       });
       sent.push(message);
-      // Reported as a failure, it would be sent again.
+      // The message has arrived. If this were reported as a failed send, the client would send it again.
       try {
         this.recorder.recordSent(message);
       } catch (error) {

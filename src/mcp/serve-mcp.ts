@@ -25,7 +25,8 @@ import type { Services } from './tool.ts';
 function waitForShutdown(): Promise<unknown> {
   return new Promise((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, resolve);
-    process.stdin.once('end', resolve).once('close', resolve);
+    // The SDK pauses stdin for good when it gives up on the client, as it does after a line of over 10 MiB.
+    for (const event of ['end', 'close', 'pause']) process.stdin.once(event, resolve);
     process.stdout.once('error', resolve);
   });
 }
@@ -43,7 +44,7 @@ function createServer(services: Services, sender: Sender): McpServer {
 export async function serveMcp(dotenv: string | undefined): Promise<void> {
   const general = loadSettings();
   if (general.problem) log('warning', general.problem);
-  const settings = loadMcpSettings(process.env, general.state_dir, dotenv);
+  const settings = loadMcpSettings(process.env, general, dotenv);
   const { token, folder, pollSeconds } = settings;
   const checkToken = (): void =>
     refuseSessionToken(attempt(loadSettings) ?? general, token, 'TELEGRAM_BOT_TOKEN', folder);
@@ -82,6 +83,6 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
 
   await stopped;
   await listener.stop();
-  // A message that is on its way should still be recorded.
+  // A message that is being sent should still be recorded.
   await Promise.race([sender.idle, sleep(2 * SECOND)]);
 }

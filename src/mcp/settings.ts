@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { readEnvFile } from '../config/channel.ts';
+import type { Settings } from '../config/settings.ts';
 import * as is from '../config/values.ts';
 import { parseDuration, SECOND } from '../system/duration.ts';
 import { describeError, UserError } from '../system/errors.ts';
@@ -19,17 +20,20 @@ export interface McpSettings {
   pollSeconds: number;
 }
 
+/** Takes the forms that the C library does, since the client passes the host's TZ down: a name, a file or `CST-8`. */
+function zoneIn(text: string): string | undefined {
+  const zone = text.replace(/^:?(.*\/zoneinfo\/)?/, '');
+  if (zone === '/etc/localtime') return new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const [, sign, hours] = /^[a-z]{3,}([+-]?)(\d\d?)$/i.exec(zone) ?? [];
+  const name = hours ? `Etc/GMT${sign || '+'}${Number(hours)}` : zone;
+  return attempt(() => timeFormatIn(name)) && name;
+}
+
 const Variables = z.object({
   TELEGRAM_BOT_TOKEN: is.token,
   DB_PATH: z.optional(is.text),
   AUTO_APPROVE: z.optional(is.flag),
-  TZ: z.optional(
-    is.setting(say.timeZones, (text) => {
-      const zone = text.replace(/^:?(.*\/zoneinfo\/)?/, '');
-      if (zone === '/etc/localtime') return new Intl.DateTimeFormat().resolvedOptions().timeZone;
-      return attempt(() => timeFormatIn(zone)) && zone;
-    }),
-  ),
+  TZ: z.optional(is.setting(say.timeZones, zoneIn)),
   POLL_TIMEOUT: z.optional(
     is.setting(say.pollTimeouts, (text) => {
       const seconds = (parseDuration(text) ?? 0) / SECOND;
@@ -55,7 +59,11 @@ function variablesInFile(path: string): Given {
 }
 
 /** Reads no file but `dotenv`: a client starts its servers in whatever project is open, whose .env is not ours. */
-export function loadMcpSettings(env: NodeJS.ProcessEnv, stateDir: string, dotenv?: string): McpSettings {
+export function loadMcpSettings(
+  env: NodeJS.ProcessEnv,
+  general: Pick<Settings, 'state_dir' | 'timezone'>,
+  dotenv?: string,
+): McpSettings {
   const path = dotenv === undefined ? undefined : resolve(is.expandHome(dotenv));
   const fromFile = path ? variablesInFile(path) : {};
   const fromEnv = variablesIn(env);
@@ -69,13 +77,13 @@ export function loadMcpSettings(env: NodeJS.ProcessEnv, stateDir: string, dotenv
   const values = is.parseSettings(Variables, given, where);
   const token = values.TELEGRAM_BOT_TOKEN;
   const relativeTo = path && !fromEnv.DB_PATH ? dirname(path) : '.';
-  const folder = join(stateDir, `mcp-${botId(token)}`);
+  const folder = join(general.state_dir, `mcp-${botId(token)}`);
   return {
     token,
     folder,
     dbPath: values.DB_PATH ? resolve(relativeTo, is.expandHome(values.DB_PATH)) : join(folder, 'messages.db'),
     autoApprove: values.AUTO_APPROVE ?? false,
-    timeZone: values.TZ ?? 'UTC',
+    timeZone: values.TZ ?? general.timezone ?? 'UTC',
     pollSeconds: values.POLL_TIMEOUT ?? 25,
   };
 }

@@ -9,16 +9,16 @@ import type { TimeFormat } from './lines.ts';
 import type { Recorder } from './recorder.ts';
 import type { McpSettings } from './settings.ts';
 
-/** What the tools work with. */
+/** Everything that the tools use. */
 export interface Services {
   bot: Bot;
   settings: McpSettings;
   archive: Archive;
   recorder: Recorder;
   formatTime: TimeFormat;
-  /** Resolves once the messages that waited at the start are in, or that is taking too long. */
+  /** Resolves once the messages that waited at the start are stored, or after a few seconds. */
   ready: Promise<unknown>;
-  /** What the client should know about polling, with whatever it asks. */
+  /** Notices about polling and the database, to add to the next answer. */
   takeNotices(): string[];
 }
 

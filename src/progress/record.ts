@@ -23,12 +23,12 @@ async function startWriter(stateDir: string, session: string): Promise<void> {
 /** Leaves the event for the session's writer, and starts one if a card needs it. Never touches the network. */
 export async function recordEvent(stateDir: string, session: string, event: CardEvent): Promise<void> {
   const dir = spoolDir(stateDir);
-  const files = listSpool(dir);
-  const own = files.filter((file) => file.session === session);
+  // A long turn leaves thousands of plain events, and the hook needs none of them.
+  const own = listSpool(dir, (name) => name.startsWith(`${session}.`) && !name.endsWith('.event'));
   const showsDetail = own.some(({ role }) => role === 'private');
   addEvent(dir, session, 'detail' in event && !showsDetail ? { ...event, detail: undefined } : event);
 
   const hasCard = (event.kind === 'prompt' && event.origin) || sessionsWithCards(own).size > 0;
-  if (!hasCard) dropUnusedEvents(dir, files);
+  if (!hasCard) dropUnusedEvents(dir, listSpool(dir));
   else if (!own.some((file) => isLiveWriter(dir, file))) await startWriter(stateDir, session);
 }

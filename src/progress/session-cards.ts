@@ -87,6 +87,10 @@ export class SessionCards {
     return isCurrent;
   }
 
+  get eventCount(): number {
+    return this.events.size;
+  }
+
   isOver(): boolean {
     return this.cards.every((card) => endAt(card, Date.now()));
   }
@@ -122,9 +126,8 @@ export class SessionCards {
   }
 
   private unread(): SpoolFile[] {
-    return listSpool(this.dir, this.events).filter(
-      ({ session, role }) => session === this.session && role !== 'writer',
-    );
+    const isNew = (name: string): boolean => !this.events.has(name) && name.startsWith(`${this.session}.`);
+    return listSpool(this.dir, isNew).filter(({ role }) => role !== 'writer');
   }
 
   private shown({ key }: Card): z.infer<typeof Shown> {

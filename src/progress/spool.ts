@@ -22,12 +22,13 @@ export function spoolDir(stateDir: string): string {
   return join(stateDir, 'progress');
 }
 
-export function listSpool(dir: string, except?: Map<string, unknown>): SpoolFile[] {
-  return listFolder(dir).flatMap((name) => {
-    if (except?.has(name)) return [];
-    const [, session, at, pid, role] = NAME.exec(name) ?? [];
-    return session && role ? { name, session, at: Number(at), pid: Number(pid), role } : [];
-  });
+export function listSpool(dir: string, isWanted: (name: string) => boolean = () => true): SpoolFile[] {
+  return listFolder(dir)
+    .filter(isWanted)
+    .flatMap((name) => {
+      const [, session, at, pid, role] = NAME.exec(name) ?? [];
+      return session && role ? { name, session, at: Number(at), pid: Number(pid), role } : [];
+    });
 }
 
 export function sessionsWithCards(files: SpoolFile[]): Set<string> {

@@ -21,7 +21,8 @@ async function follow(cards: SessionCards): Promise<void> {
     const overFor = performance.now() - (overSince ?? Infinity);
     if (isCurrent && overFor > LINGER && cards.msUntilNextEdit() === 0 && !cards.hasUnread()) return cards.clear();
     if (overFor > LAST_EDIT_TIMEOUT) return;
-    await sleep(POLL_INTERVAL);
+    // Each refresh lists the turn's files, so a turn with thousands of calls is refreshed less often.
+    await sleep(Math.min(SECOND, POLL_INTERVAL + cards.eventCount / 20));
   }
 }
 

@@ -7,7 +7,7 @@ export type Unlock = () => void;
 
 /**
  * A lock on `name` within an existing folder, or undefined when it is held. It is an abstract socket: the kernel frees
- * it however its holder dies, and a full disk cannot stop it. It binds processes that share a network namespace.
+ * it however its holder dies, and a full disk cannot stop it. It works between processes in one network namespace.
  */
 export function tryLock(folder: string, name: string): Promise<Unlock | undefined> {
   const { dev, ino } = statSync(folder);

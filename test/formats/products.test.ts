@@ -15,6 +15,7 @@ test('the message database keeps its chats, messages and search index, and takes
   bot.queue.nextId += 100;
   bot.pushMessage('After the upgrade', { message_id: 100 });
   const { use } = await connect({ variables: { TELEGRAM_BOT_TOKEN: bot.token } });
+  await waitFor(() => bot.pending === 0);
   expect(await readAll(use, OWNER_ID)).toEqual([
     'Встреча at 10, bring the café key',
     '[photo] The whiteboard',

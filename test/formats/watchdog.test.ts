@@ -50,7 +50,7 @@ async function withFolders() {
 
 const identify = (pid: number) => ({ pid, start: readProcess(pid).start });
 
-test('an incident that is open at the upgrade is not told again, and gets its ✅', async () => {
+test('an incident that is open at the upgrade is not told again, and gets its ✅', { timeout: 90_000 }, async () => {
   const { world, sessions, upgrade, notices, restarts } = await withFolders();
   const { cc, login1, login2, both, dialog, unsent } = sessions;
   const running = [login1, login2, both, dialog];

@@ -140,6 +140,20 @@ test('a damaged database gets one sentence, and is left as it is', async () => {
   expect(readFileSync(join(folder, 'messages.db')).subarray(100).equals(damaged.subarray(100))).toBe(true);
 });
 
+test('ends when it can no longer hear its client, so that another server can poll', async () => {
+  const { env, home } = await setUp();
+  const { child, done } = startCli(['mcp'], { env, cwd: home, timeoutMs: 20_000 });
+  child.stdin.write('x'.repeat(11 * 2 ** 20));
+  expect(await done).toMatchObject({ signal: null, stderr: expect.stringContaining('maximum size') });
+});
+
+test('a send that never reached Telegram is reported as not sent', async () => {
+  const { api, connect } = await setUp();
+  await api.goDown();
+  const { use } = await connect({ variables: { AUTO_APPROVE: 'true' } });
+  expect((await use('send_message', { chat_id: OWNER_ID, text: 'hi' })).text).toMatch(/^Not sent\. Telegram cannot/);
+});
+
 test('says how to get SQLite where it is missing', async () => {
   const { env, home } = await setUp();
   cpSync(dirname(CLI_PATH), join(home, 'dist'), { recursive: true });

@@ -2,6 +2,7 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { timeFormatIn } from '../../src/mcp/lines.ts';
 import { loadMcpSettings } from '../../src/mcp/settings.ts';
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'settings-')));
@@ -10,7 +11,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 function load(env, file = '', dotenv = undefined) {
   writeFileSync('.env', file);
-  return loadMcpSettings(env, '/state', dotenv);
+  return loadMcpSettings(env, { state_dir: '/state' }, dotenv);
 }
 const TELEGRAM_BOT_TOKEN = '12:abc';
 
@@ -35,6 +36,16 @@ test('reads a .env as people save it, under the environment', () => {
     timeZone: 'Asia/Tokyo',
     pollSeconds: 50,
   });
+});
+
+test.each([
+  ['CST-8', '1970-01-01 08:00:00'],
+  ['UTC0', '1970-01-01 00:00:00'],
+  [':/usr/share/zoneinfo/Asia/Tokyo', '1970-01-01 09:00:00'],
+  ['', '1970-01-01 01:00:00'],
+])('TZ=%s shows the epoch as %s', (TZ, shown) => {
+  const { timeZone } = loadMcpSettings({ TELEGRAM_BOT_TOKEN, TZ }, { state_dir: '/', timezone: 'Europe/Berlin' });
+  expect(timeFormatIn(timeZone)(0)).toBe(shown);
 });
 
 test('the open project’s .env is not read unless it is named', () => {

@@ -5,6 +5,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { commitWithOffset, followDatabase, openDatabase } from '../../src/listener/database.ts';
+import { isDamaged, isDiskTrouble } from '../../src/listener/database-errors.ts';
 import { Archive } from '../../src/mcp/archive.ts';
 import { Recorder } from '../../src/mcp/recorder.ts';
 import { MESSAGES } from '../../src/mcp/schema.ts';
@@ -107,6 +108,7 @@ test.each([
     },
     'Plan\n1. go',
   ],
+  [{ poll: { options: {} }, caption: 'Odd' }, '[message] Odd'],
   [{ text: 'a\0b' }, 'a\uFFFDb'],
 ])('stores %j as %j', async (fields, text) => {
   const { record, history } = await setUp();
@@ -179,6 +181,24 @@ describe('search', async () => {
   });
 });
 
+test('a full disk, a deleted file and a damaged one are told apart', async () => {
+  const path = newPath();
+  const db = await openDatabase(path, MESSAGES, '1:a');
+  const kindOf = async (work) => {
+    const error = await Promise.resolve()
+      .then(work)
+      .catch((thrown) => thrown);
+    return { disk: isDiskTrouble(error), damaged: isDamaged(error) };
+  };
+  const grow = () => db.exec('CREATE TABLE more (x)');
+  db.exec('PRAGMA max_page_count = 1');
+  expect(await kindOf(grow)).toEqual({ disk: true, damaged: false });
+  rmSync(path);
+  expect(await kindOf(() => commitWithOffset(db, 9, () => {}))).toEqual({ disk: true, damaged: false });
+  writeFileSync(path, 'x'.repeat(5000));
+  expect(await kindOf(() => openDatabase(path, MESSAGES, '1:a'))).toEqual({ disk: false, damaged: true });
+});
+
 test('refuses the database of another bot, version, command or program, and leaves it alone', async () => {
   const path = newPath();
   writeFileSync(path, '');
@@ -188,6 +208,8 @@ test('refuses the database of another bot, version, command or program, and leav
   await expect(openDatabase(path, MESSAGES, '2:b')).rejects.toThrow('belongs to bot 1');
   await expect(openDatabase(path, { ...MESSAGES, version: 2 }, '1:a')).rejects.toThrow('format is version 1');
   await expect(openDatabase(path, { ...MESSAGES, name: 'other' }, '1:a')).rejects.toThrow('another program or command');
+
+  await expect(openDatabase(folder, MESSAGES, '1:a')).rejects.toThrow('not a regular file');
 
   const foreign = newPath();
   new DatabaseSync(foreign).exec('CREATE TABLE messages (x)');
