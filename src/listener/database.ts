@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 import { DAY, SECOND } from '../system/duration.ts';
-import { describeError, errorCode, isUserError, UserError } from '../system/errors.ts';
+import { describeError, errorCode, UserError } from '../system/errors.ts';
 import { attempt, unlessMissing } from '../system/files.ts';
 import { botId } from '../telegram/client.ts';
 import { isDamaged, isSqliteError } from './database-errors.ts';
@@ -87,7 +87,7 @@ function connect(Sqlite: Driver, path: string, schema: Schema, bot: string): Dat
     return db;
   } catch (error) {
     db?.close();
-    throw isUserError(error) ? error : explained(path, error);
+    throw error instanceof UserError ? error : explained(path, error);
   }
 }
 

@@ -5,18 +5,18 @@ import { TelegramRefusal } from '../telegram/errors.ts';
 import { chatInfo as say, tools } from './lexicon.ts';
 import { label, oneLine } from './lines.ts';
 import { nameOf } from './message-text.ts';
-import { ChatId, explain, parseChatId, respond, type Services } from './tool.ts';
+import { ChatId, explain, parseChatId, respond, type ToolContext } from './tool.ts';
 
-async function describeChat(services: Services, chat_id: number | string, formerId?: number): Promise<string[]> {
-  const chat = await call(services.bot, 'getChat', { chat_id });
+async function describeChat(context: ToolContext, chat_id: number | string, formerId?: number): Promise<string[]> {
+  const chat = await call(context.bot, 'getChat', { chat_id });
   let members: number | string;
   try {
-    members = await call(services.bot, 'getChatMemberCount', { chat_id });
+    members = await call(context.bot, 'getChatMemberCount', { chat_id });
   } catch (error) {
     const movedTo = error instanceof TelegramRefusal ? error.migratedTo : undefined;
     if (movedTo && !formerId) {
-      services.recorder.recordMigration(chat.id, movedTo);
-      return describeChat(services, movedTo, chat.id);
+      context.recorder.recordMigration(chat.id, movedTo);
+      return describeChat(context, movedTo, chat.id);
     }
     members = say.unknown(explain(error));
   }
@@ -32,10 +32,10 @@ async function describeChat(services: Services, chat_id: number | string, former
   return [facts.map(oneLine).join('\n')];
 }
 
-export function registerChatInfo(server: McpServer, services: Services): void {
+export function registerChatInfo(server: McpServer, context: ToolContext): void {
   server.registerTool(
     'get_chat_info',
     { ...tools.chatInfo, inputSchema: z.object({ chat_id: ChatId }), annotations: { readOnlyHint: true } },
-    ({ chat_id }) => respond(services, () => describeChat(services, parseChatId(chat_id))),
+    ({ chat_id }) => respond(context, () => describeChat(context, parseChatId(chat_id))),
   );
 }

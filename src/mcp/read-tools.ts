@@ -4,7 +4,7 @@ import { UserError } from '../system/errors.ts';
 import { parameter, reading as say, tools } from './lexicon.ts';
 import { fitAnswer, label, messageLine } from './lines.ts';
 import type { ChatRow } from './schema.ts';
-import { ChatId, parseChatId, respond, type Services, textUpTo } from './tool.ts';
+import { ChatId, parseChatId, respond, type ToolContext, textUpTo } from './tool.ts';
 
 const MOST_ROWS = 1000;
 const LONGEST_QUERY = 1000;
@@ -25,14 +25,14 @@ const SearchInput = z.object({
   before,
 });
 
-function idsOfKnownChat({ archive }: Services, given: string): number[] {
+function idsOfKnownChat({ archive }: ToolContext, given: string): number[] {
   const name = parseChatId(given);
   const chat = archive.chat(name);
   if (!chat) throw new UserError(say.unknownChat(name));
   return archive.idsOf(chat);
 }
 
-function knownChats({ archive, formatTime }: Services, input: z.infer<typeof ChatsInput>): string[] {
+function knownChats({ archive, formatTime }: ToolContext, input: z.infer<typeof ChatsInput>): string[] {
   const most = Math.min(input.limit, MOST_ROWS);
   const rows = archive.chats(most + 1, input.skip);
   const lineOf = (chat: ChatRow): string =>
@@ -43,19 +43,19 @@ function knownChats({ archive, formatTime }: Services, input: z.infer<typeof Cha
   return rows.length > shown.length ? [answer, say.moreChats(input.skip + shown.length)] : [answer];
 }
 
-function recentMessages(services: Services, input: z.infer<typeof RecentInput>): string[] {
+function recentMessages(context: ToolContext, input: z.infer<typeof RecentInput>): string[] {
   const most = Math.min(input.limit, MOST_ROWS);
-  const rows = services.archive.recent(idsOfKnownChat(services, input.chat_id), most + 1, input.before);
-  const shown = fitAnswer(rows, most, (row) => messageLine(row, services.formatTime)).reverse();
+  const rows = context.archive.recent(idsOfKnownChat(context, input.chat_id), most + 1, input.before);
+  const shown = fitAnswer(rows, most, (row) => messageLine(row, context.formatTime)).reverse();
   if (!shown[0]) return [say.noMessages];
   const answer = shown.map(({ line }) => line).join('\n');
   return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
 }
 
-function searchMessages(services: Services, input: z.infer<typeof SearchInput>): string[] {
-  const { archive, formatTime } = services;
+function searchMessages(context: ToolContext, input: z.infer<typeof SearchInput>): string[] {
+  const { archive, formatTime } = context;
   const most = Math.min(input.limit, MOST_ROWS);
-  const chatIds = input.chat_id ? idsOfKnownChat(services, input.chat_id) : undefined;
+  const chatIds = input.chat_id ? idsOfKnownChat(context, input.chat_id) : undefined;
   const rows = archive.search(input.query, chatIds, most + 1, input.before);
   const shown = fitAnswer(rows, most, (row) => messageLine(row, formatTime)).reverse();
   if (!shown[0]) return [say.noMatches];
@@ -68,14 +68,14 @@ function searchMessages(services: Services, input: z.infer<typeof SearchInput>):
   return rows.length > shown.length ? [answer, say.older(shown[0].id)] : [answer];
 }
 
-export function registerReadTools(server: McpServer, services: Services): void {
+export function registerReadTools(server: McpServer, context: ToolContext): void {
   server.registerTool('get_known_chats', { ...tools.knownChats, inputSchema: ChatsInput, annotations }, (input) =>
-    respond(services, () => knownChats(services, input)),
+    respond(context, () => knownChats(context, input)),
   );
   server.registerTool('get_recent_messages', { ...tools.recent, inputSchema: RecentInput, annotations }, (input) =>
-    respond(services, () => recentMessages(services, input)),
+    respond(context, () => recentMessages(context, input)),
   );
   server.registerTool('search_messages', { ...tools.search, inputSchema: SearchInput, annotations }, (input) =>
-    respond(services, () => searchMessages(services, input)),
+    respond(context, () => searchMessages(context, input)),
   );
 }

@@ -16,8 +16,8 @@ import { splitText } from '../telegram/text.ts';
 import { parameter, sending as say, tools } from './lexicon.ts';
 import { label, visible } from './lines.ts';
 import { nameOf } from './message-text.ts';
-import type { Sender } from './sender.ts';
-import { ChatId, parseChatId, respond, type Services, textUpTo } from './tool.ts';
+import type { SendQueue } from './send-queue.ts';
+import { ChatId, parseChatId, respond, type ToolContext, textUpTo } from './tool.ts';
 
 const LONGEST_TEXT = 100_000;
 const QUESTION_LIFETIME = 15 * MINUTE;
@@ -39,12 +39,12 @@ function canAsk(server: McpServer, { mcpReq }: ServerContext): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-export function registerSendTool(server: McpServer, services: Services, sender: Sender): void {
+export function registerSendTool(server: McpServer, context: ToolContext, queue: SendQueue): void {
   // The handler runs again with the answer. An answer is valid once, and only for the chat and text that were shown.
   const questions = new Map<string, Question>();
 
   async function ask(chat: number | string, text: string, partCount: number): Promise<InputRequiredResult> {
-    const found = await call(services.bot, 'getChat', { chat_id: chat });
+    const found = await call(context.bot, 'getChat', { chat_id: chat });
     const requestState = randomUUID();
     questions.set(requestState, { chat, chatId: found.id, text });
     setTimeout(() => questions.delete(requestState), QUESTION_LIFETIME).unref();
@@ -64,23 +64,23 @@ export function registerSendTool(server: McpServer, services: Services, sender: 
     return inputRequired({ inputRequests: { confirm }, requestState });
   }
 
-  async function send(input: z.infer<typeof Input>, context: ServerContext): Promise<string[] | InputRequiredResult> {
-    const { inputResponses, signal } = context.mcpReq;
+  async function send(input: z.infer<typeof Input>, request: ServerContext): Promise<string[] | InputRequiredResult> {
+    const { inputResponses, signal } = request.mcpReq;
     const chat = parseChatId(input.chat_id);
     const parts = splitText(input.text);
     if (parts.length === 0) throw new UserError(say.empty);
-    if (services.settings.autoApprove) return sender.send(chat, parts, signal);
-    if (!canAsk(server, context)) throw new UserError(say.cannotAsk);
+    if (context.settings.autoApprove) return queue.send(chat, parts, signal);
+    if (!canAsk(server, request)) throw new UserError(say.cannotAsk);
 
-    const key = String(context.mcpReq.requestState());
+    const key = String(request.mcpReq.requestState());
     const question = questions.get(key);
     questions.delete(key);
     if (question?.chat !== chat || question.text !== input.text) return ask(chat, input.text, parts.length);
     if (acceptedContent(inputResponses, 'confirm')?.confirm !== true) throw new UserError(say.declined);
-    return sender.send(question.chatId, parts, signal);
+    return queue.send(question.chatId, parts, signal);
   }
 
-  server.registerTool('send_message', { ...tools.send, inputSchema: Input, annotations }, (input, context) =>
-    respond(services, () => send(input, context)),
+  server.registerTool('send_message', { ...tools.send, inputSchema: Input, annotations }, (input, request) =>
+    respond(context, () => send(input, request)),
   );
 }

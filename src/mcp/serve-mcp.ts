@@ -17,10 +17,10 @@ import { timeFormatIn } from './lines.ts';
 import { registerReadTools } from './read-tools.ts';
 import { RECORDED_UPDATES, Recorder } from './recorder.ts';
 import { MESSAGES } from './schema.ts';
+import { SendQueue } from './send-queue.ts';
 import { registerSendTool } from './send-tool.ts';
-import { Sender } from './sender.ts';
 import { loadMcpSettings } from './settings.ts';
-import type { Services } from './tool.ts';
+import type { ToolContext } from './tool.ts';
 
 function waitForShutdown(): Promise<unknown> {
   return new Promise((resolve) => {
@@ -31,12 +31,12 @@ function waitForShutdown(): Promise<unknown> {
   });
 }
 
-function createServer(services: Services, sender: Sender): McpServer {
+function createServer(context: ToolContext, queue: SendQueue): McpServer {
   const { name, version } = manifest;
-  const server = new McpServer({ name, version }, { instructions: say.instructions(services.settings.timeZone) });
-  registerReadTools(server, services);
-  registerChatInfo(server, services);
-  registerSendTool(server, services, sender);
+  const server = new McpServer({ name, version }, { instructions: say.instructions(context.settings.timeZone) });
+  registerReadTools(server, context);
+  registerChatInfo(server, context);
+  registerSendTool(server, context, queue);
   return server;
 }
 
@@ -69,7 +69,7 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
     checkToken,
     onWebhookDeleted: (notice) => unseen.push(notice),
   });
-  const services: Services = {
+  const context: ToolContext = {
     bot,
     settings,
     recorder,
@@ -78,11 +78,11 @@ export async function serveMcp(dotenv: string | undefined): Promise<void> {
     ready: Promise.race([listener.caughtUp, sleep(3 * SECOND)]),
     takeNotices: () => [...unseen.splice(0), ...(listener.problem ? [listener.problem] : [])].map(say.notice),
   };
-  const sender = new Sender(bot, recorder);
-  serveStdio(() => createServer(services, sender), { onerror: (error) => log('warning', describeError(error)) });
+  const queue = new SendQueue(bot, recorder);
+  serveStdio(() => createServer(context, queue), { onerror: (error) => log('warning', describeError(error)) });
 
   await stopped;
   await listener.stop();
   // A message that is being sent should still be recorded.
-  await Promise.race([sender.idle, sleep(2 * SECOND)]);
+  await Promise.race([queue.idle, sleep(2 * SECOND)]);
 }

@@ -10,7 +10,7 @@ import type { Recorder } from './recorder.ts';
 import type { McpSettings } from './settings.ts';
 
 /** Everything that the tools use. */
-export interface Services {
+export interface ToolContext {
   bot: Bot;
   settings: McpSettings;
   archive: Archive;
@@ -45,12 +45,12 @@ export function explain(error: unknown): string {
 
 /** The answer is the first block; notes and notices follow in blocks of their own. */
 export async function respond<Other extends InputRequiredResult = never>(
-  services: Services,
+  context: ToolContext,
   work: () => string[] | Promise<string[] | Other>,
 ): Promise<CallToolResult | Other> {
   const content = (texts: string[]): CallToolResult['content'] =>
-    [...texts, ...services.takeNotices()].map((text) => ({ type: 'text', text }));
-  await services.ready;
+    [...texts, ...context.takeNotices()].map((text) => ({ type: 'text', text }));
+  await context.ready;
   try {
     const result = await work();
     return Array.isArray(result) ? { content: content(result) } : result;

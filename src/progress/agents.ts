@@ -1,4 +1,4 @@
-import type { ToolCall } from './calls.ts';
+import type { TrackedCall } from './calls.ts';
 import type { CardEvent } from './event.ts';
 import { HOOK_LAG } from './turns.ts';
 
@@ -12,7 +12,7 @@ export interface Agent {
   endedAt?: number;
 }
 
-function fromCall({ callId, detail, launch, startedAt, endedAt }: ToolCall): Agent[] {
+function fromCall({ callId, detail, launch, startedAt, endedAt }: TrackedCall): Agent[] {
   if (!launch) return [];
   const background = launch.background === true && !launch.failed;
   const { agentId: id, type } = launch;
@@ -45,7 +45,7 @@ function applyStop(
 }
 
 /** Every agent of a turn, running or ended. `stop` is the one that ended the turn's own work, if any has. */
-export function agentsIn(events: CardEvent[], calls: ToolCall[], stop: CardEvent | undefined): Agent[] {
+export function agentsIn(events: CardEvent[], calls: TrackedCall[], stop: CardEvent | undefined): Agent[] {
   const agents = calls.flatMap(fromCall);
   const wasWoken = ({ endedAt = Infinity }: Agent): boolean =>
     calls.some((call) => call.tool === 'SendMessage' && call.startedAt > endedAt);

@@ -1,6 +1,6 @@
 import type { CardEvent, ToolEvent } from './event.ts';
 
-export interface ToolCall extends Omit<ToolEvent, 'kind'> {
+export interface TrackedCall extends Omit<ToolEvent, 'kind'> {
   startedAt: number;
   endedAt?: number;
   /** The agent that made the call. */
@@ -8,8 +8,8 @@ export interface ToolCall extends Omit<ToolEvent, 'kind'> {
 }
 
 /** Joins each call's start and end, whichever came first. */
-export function callsIn(events: CardEvent[]): ToolCall[] {
-  const calls = new Map<string, ToolCall>();
+export function callsIn(events: CardEvent[]): TrackedCall[] {
+  const calls = new Map<string, TrackedCall>();
   for (const event of events) {
     if (event.kind !== 'tool-start' && event.kind !== 'tool-end') continue;
     const { callId, tool, detail, launch, at, agentId } = event;

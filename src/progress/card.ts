@@ -1,6 +1,6 @@
 import { SECOND } from '../system/duration.ts';
 import { type Agent, agentsIn } from './agents.ts';
-import { callsIn, type ToolCall } from './calls.ts';
+import { callsIn, type TrackedCall } from './calls.ts';
 import type { CardEvent, Origin, TurnEnd } from './event.ts';
 import { type Turn, turnsOf } from './turns.ts';
 
@@ -10,7 +10,7 @@ export interface Card {
   origin: Origin;
   startedAt: number;
   toolCount: number;
-  lastTool?: ToolCall;
+  lastTool?: TrackedCall;
   agentCount: number;
   running: Agent[];
   /** How the main conversation stopped. Background agents may still work. */
@@ -24,7 +24,7 @@ export interface Card {
 /** Claude starts work on a background agent's report within this time. The card must not say "Done" in between. */
 const REPORT_WAIT = 2 * SECOND;
 
-function openAsk(events: CardEvent[], calls: ToolCall[]): Card['ask'] {
+function openAsk(events: CardEvent[], calls: TrackedCall[]): Card['ask'] {
   const asks = events.filter((event) => event.kind === 'ask');
   // A request has no call id and a denied call has no end event, so a denial shows only as later work.
   const isOpen = ({ at, tool, agentId }: (typeof asks)[number]): boolean => {

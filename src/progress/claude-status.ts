@@ -10,7 +10,7 @@ export interface ClaudeStatus extends RegistryEntry {
   isGone?: boolean;
 }
 
-export type Waiting = 'approval' | 'answer';
+export type AwaitedInput = 'approval' | 'answer';
 
 export function observeClaude({ claude, claudeDir }: Origin): ClaudeStatus {
   if (!claude) return {};
@@ -40,7 +40,7 @@ export function interruptionOf(
 export function waitingOf(
   { ask }: Card,
   { status, waitingFor, statusUpdatedAt = 0 }: ClaudeStatus,
-): Waiting | undefined {
+): AwaitedInput | undefined {
   if (status === 'waiting') return waitingFor === 'permission prompt' ? 'approval' : 'answer';
   if (!ask || (status && statusUpdatedAt > ask.at)) return undefined;
   return ask.tool === 'AskUserQuestion' ? 'answer' : 'approval';

@@ -3,9 +3,9 @@ import { formatDuration, twoDigits } from '../system/time.ts';
 import { plural } from '../system/words.ts';
 import { clip } from '../telegram/text.ts';
 import type { Agent } from './agents.ts';
-import type { ToolCall } from './calls.ts';
+import type { TrackedCall } from './calls.ts';
 import { type Card, endAt } from './card.ts';
-import type { Waiting } from './claude-status.ts';
+import type { AwaitedInput } from './claude-status.ts';
 import { isGroup, type TurnEnd } from './event.ts';
 
 const ICONS: [RegExp, string][] = [
@@ -59,13 +59,13 @@ function outcomeLine(outcome: TurnEnd): string {
   return `❌ Failed: ${FAILURES.get(error) ?? 'API error'} (${error})`;
 }
 
-function headline({ stopped, running }: Card, waiting: Waiting | undefined): string {
+function headline({ stopped, running }: Card, waiting: AwaitedInput | undefined): string {
   if (waiting) return `✋ Claude is waiting for your ${waiting}`;
   if (stopped?.kind === 'failed') return outcomeLine(stopped);
   return stopped && running.length > 0 ? '⏳ Working in the background…' : '🤔 Thinking…';
 }
 
-function toolLine({ tool, detail }: ToolCall, showsDetail: boolean): string {
+function toolLine({ tool, detail }: TrackedCall, showsDetail: boolean): string {
   const icon = ICONS.find(([pattern]) => pattern.test(tool))?.[1] ?? '🔧';
   return `${icon} ${clip(tool.replace(/^mcp__.*?__/, ''), 60)}${showsDetail && detail ? ` ${detail}` : ''}`;
 }
@@ -88,7 +88,7 @@ function agentLines(agents: Agent[], showsDetail: boolean, now: number): string[
 }
 
 /** Plain text, sent with no parse mode. `clockAt` is the time that its clocks show. */
-export function cardText(card: Card, now: number, waiting?: Waiting, clockAt = now): string {
+export function cardText(card: Card, now: number, waiting?: AwaitedInput, clockAt = now): string {
   const end = endAt(card, now);
   if (end) {
     const totals = [...counted(card.toolCount, 'tool'), ...counted(card.agentCount, 'agent')];

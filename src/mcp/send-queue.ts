@@ -14,7 +14,7 @@ const LONGEST_WAIT = 30 * SECOND;
 const MOST_TRIES = 4;
 
 /** Sends texts one after another, so that the parts of two never mix, and records them. */
-export class Sender {
+export class SendQueue {
   idle: Promise<unknown> = Promise.resolve();
 
   constructor(
