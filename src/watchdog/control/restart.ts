@@ -4,7 +4,7 @@ import type { Settings } from '../../config/settings.ts';
 import { UserError } from '../../system/errors.ts';
 import { countdown } from '../../system/wait.ts';
 import { attemptRepair, observeAgain } from '../act/repair/attempt.ts';
-import { RECONNECT_TIME, reconnect, reconnectObstacle } from '../act/repair/reconnect.ts';
+import { RECONNECT_TIME, reconnectChannel, reconnectObstacle } from '../act/repair/reconnect.ts';
 import { restart, restartObstacle } from '../act/repair/restart.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
 import { watchedSessions } from '../look.ts';
@@ -46,7 +46,7 @@ export function restartByHand(settings: Settings, name: string, options: Restart
       !force && !isNew && session.settings.action === 'heal' && isFaulty(verdict) && FAULTS[verdict.state].reconnect;
     if (mayReconnect && !(await reconnectObstacle(seen))) {
       const { ok } = await attemptRepair(context, { subject: name, step: 'reconnect', byHand: true }, () =>
-        reconnect(context, seen),
+        reconnectChannel(seen),
       );
       if (ok) return say.reconnected(name);
     }
