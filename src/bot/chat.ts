@@ -12,7 +12,7 @@ import { journal } from './lexicon.ts';
 import { markdownToHtml } from './markdown.ts';
 import type { Place } from './order.ts';
 
-/** Telegram shows it for 5 s. */
+/** Telegram shows "typing" for 5 s. */
 const TYPING_EVERY = 4 * SECOND;
 const RETRY_FOR = HOUR;
 /** For a preview, Telegram would fetch any address that a web page had talked Claude into writing. */

@@ -1,7 +1,7 @@
 import { suggestNearest } from '../config/nearest.ts';
 import type { Settings } from '../config/settings.ts';
 import { MINUTE } from '../system/duration.ts';
-import { describeError, isUserError } from '../system/errors.ts';
+import { describeError, UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { type Bot, call } from '../telegram/client.ts';
 import { Chat } from './chat.ts';
@@ -52,7 +52,7 @@ export class Dispatcher {
     const chat = new Chat(this.bot, order);
     void this.menu.showTo(order.senderId, order.chatId);
     const answer = await this.answer(entry, chat).catch((error: unknown) => {
-      if (isUserError(error)) return error.message;
+      if (error instanceof UserError) return error.message;
       log('error', describeError(error));
       return say.failed(describeError(error));
     });

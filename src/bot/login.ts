@@ -97,7 +97,7 @@ export class Login {
     const url = isOver() ? undefined : address();
     if (url) {
       attempt.waiting = claude;
-      // Not redacted, which could break it. It grants nothing without the sign-in that it leads to.
+      // Redaction could break the address, which grants nothing without a sign-in.
       const text = say.address(name, url, this.timeLimit);
       void attempt.chat.say({ text, reply_markup: { inline_keyboard: [[{ text: say.openPage, url }]] } });
       const hasComplained = (): unknown => attempt.code && claude.output.stderr.trim();
@@ -118,7 +118,7 @@ export class Login {
     }
     if (attempt.isCancelled) return say.cancelled(name);
     if (claude.hasSucceeded === undefined) return say.timedOut(name);
-    // Its last words can arrive just after its exit.
+    // The end of claude's output can arrive just after its exit.
     await sleep(100);
     return say.failed(name, said());
   }

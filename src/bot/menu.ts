@@ -15,7 +15,7 @@ export class Menu {
     private readonly commands: CommandHelp[],
   ) {}
 
-  /** Never throws. What fails, as it does before an owner has started the bot, is tried again on the next call. */
+  /** Never throws. It fails until the owner has started the bot, and is then tried again on the next call. */
   async showTo(user_id: number, chat_id: number): Promise<void> {
     const key = `${user_id} ${chat_id}`;
     if (this.shown.has(key)) return;

@@ -18,7 +18,7 @@ export interface Services {
 /** An order, and all that is needed to carry it out. */
 export interface Request extends Order, Services {
   chat: Chat;
-  /** As they are now. */
+  /** Loaded again for each order. */
   settings: Settings;
 }
 

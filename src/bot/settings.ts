@@ -4,7 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import * as is from '../config/values.ts';
 import { refuseSessionToken } from '../listener/session-token.ts';
 import { DAY, MINUTE } from '../system/duration.ts';
-import { isUserError, UserError } from '../system/errors.ts';
+import { UserError } from '../system/errors.ts';
 import type { Bot } from '../telegram/client.ts';
 import { botOwners, USER_ID } from '../watchdog/act/notify/access.ts';
 import { type CommandHelp, startUp as say } from './lexicon.ts';
@@ -106,7 +106,7 @@ export function readUsableBotSettings(settings: Settings): BotSettings {
   try {
     return readBotSettings(settings);
   } catch (error) {
-    if (!isUserError(error)) throw error;
+    if (!(error instanceof UserError)) throw error;
     return { ...withoutTasks(settings), warnings: [say.tasksOff(error.message)] };
   }
 }

@@ -5,7 +5,7 @@ import { attempt } from './files.ts';
 const PRIORITY = { error: 3, warning: 4, notice: 5 } as const;
 export type Level = keyof typeof PRIORITY;
 
-/** The variable alone proves nothing: a tmux server inherits it. */
+/** JOURNAL_STREAM is compared with stderr, because programs whose output goes elsewhere inherit it too. */
 export function stderrIsJournal(): boolean {
   const stream = attempt(() => fstatSync(2));
   return stream !== undefined && process.env.JOURNAL_STREAM === `${stream.dev}:${stream.ino}`;

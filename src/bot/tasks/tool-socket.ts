@@ -14,7 +14,7 @@ export interface ToolAnswer {
   isError: boolean;
 }
 
-/** A socket's path holds 107 bytes, and the folder's may be longer. */
+/** A socket's path is limited to 107 bytes, so the folder is named by its descriptor. */
 const socketIn = (folderFd: number): string => `/proc/self/fd/${folderFd}/tool.sock`;
 
 /** Resolves with a function that stops it. */

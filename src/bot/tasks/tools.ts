@@ -19,7 +19,7 @@ const BARE_RULES: Record<string, string[]> = {
 };
 const NAMES = Object.keys(BARE_RULES);
 
-// Claude passes over a name that it does not know, so a slip would go unnoticed.
+// Claude ignores a tool name that it does not know, so a typo is refused here.
 const Tool = setting(say.tools(NAMES), (text) => {
   const [, typed, rule = ''] = /^(\w+)(\(.+\))?$/.exec(text) ?? [];
   const name = NAMES.find((each) => each.toLowerCase() === typed?.toLowerCase());

@@ -11,7 +11,7 @@ import * as say from './lexicon.ts';
 /** Longer than any tick holds the state. */
 export const LOCK_WAIT = 50 * SECOND;
 
-/** Holds alerts and repairs for one session, or for everything. Answers with what to tell the user. */
+/** Holds alerts and repairs for one session, or for everything. Returns what to tell the user. */
 export function pause(settings: Settings, name: string | undefined, ms: number): Promise<string> {
   return withStore(settings.state_dir, LOCK_WAIT, ({ state, clock, save }) => {
     if (name !== undefined) sessionNamed(name, watchedSessions(settings, state));
