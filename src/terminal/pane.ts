@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { MINUTE, SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
-import { findAlive, type Process, type ProcessId, readEnviron } from '../system/process.ts';
+import { findAlive, type ProcessId, readEnviron } from '../system/process.ts';
 import { failure, type Result } from '../system/result.ts';
 import { type RunResult, run } from '../system/run.ts';
 import { REASONS } from './lexicon.ts';
@@ -87,13 +87,4 @@ export async function capturePane(id: ProcessId): Promise<Result<{ pane: Pane }>
     isInputOff: inputOff === '1',
   };
   return { ok: true, pane };
-}
-
-export async function readPane(
-  process: Process,
-): Promise<(Pane & { screen: string; cursorColumn: number }) | undefined> {
-  const captured = await capturePane(process);
-  if (!captured.ok) return undefined;
-  const { stdout: screen } = await tmux(captured.pane, 'capture-pane', '-p', '-e');
-  return { ...captured.pane, screen, cursorColumn: captured.pane.grid.cursor.column };
 }
