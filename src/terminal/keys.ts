@@ -1,4 +1,5 @@
-import { type Pane, runTmux, tmux } from './pane.ts';
+import type { Pane } from './capture.ts';
+import { runTmux, tmux } from './pane.ts';
 
 /** Presses keys, given by their tmux names, in this pane alone. */
 export async function pressKeys(pane: Pane, ...keys: string[]): Promise<void> {

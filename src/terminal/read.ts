@@ -5,8 +5,8 @@ import type { ProcessId } from '../system/process.ts';
 import { type RegistryEntry, readRegistry } from '../system/registry.ts';
 import type { Result } from '../system/result.ts';
 import { countdown } from '../system/wait.ts';
+import { capturePane, type Pane } from './capture.ts';
 import { type DialogContent, findDialog } from './dialog.ts';
-import { capturePane, type Pane } from './pane.ts';
 import { findInputBox, isAgentsView, isTranscriptView } from './prompt.ts';
 import { comparable, type Grid, toPlainText } from './rows.ts';
 

@@ -1,8 +1,8 @@
 import type { Result } from '../system/result.ts';
+import type { Pane } from './capture.ts';
 import { checkPrompt, type Refusal, refusal, type Typed, withKeyboard } from './guard.ts';
 import { pasteText, pressKeys } from './keys.ts';
 import { REASONS } from './lexicon.ts';
-import type { Pane } from './pane.ts';
 import { CUT_OFF } from './prompt.ts';
 import { type ClaudeId, type Dialog, type Screen, settledScreen, waitForScreen } from './read.ts';
 import { comparable } from './rows.ts';
@@ -52,7 +52,10 @@ async function enterText(
   };
   await pasteText(pane, text);
   const shown = await expectScreen(claude, isShown, REASONS.notShown);
-  await (shown.ok ? pressKeys(pane, 'Enter') : erase(claude, pane, text));
+  if (!shown.ok) return erase(claude, pane, text).then(() => shown);
+  await pressKeys(pane, 'Enter');
+  // Until claude has taken the line, the next typist would see it as a draft.
+  await waitForScreen(claude, (now) => !isShown(now));
   return shown;
 }
 
@@ -118,9 +121,7 @@ export async function typeLine(claude: ClaudeId, text: string): Promise<Typed> {
       if (!screen.ok) return screen;
       const { dialog } = screen;
       const shown = await (dialog ? enterInField(claude, screen, dialog, line) : enterAtPrompt(claude, screen, line));
-      if (!shown.ok) return shown;
-      await waitForScreen(claude, (now) => now.input !== shown.input || now.dialog?.id !== shown.dialog?.id);
-      return screenAfter(claude, shown);
+      return shown.ok ? screenAfter(claude, shown) : shown;
     })
   );
 }
@@ -134,9 +135,7 @@ export function enterCommand(claude: ClaudeId, command: string): Promise<Typed> 
   return withKeyboard(claude, async (first) => {
     const screen = await showConversation(claude, first);
     const shown = screen.ok ? await enterAtPrompt(claude, screen, command) : screen;
-    if (first.view !== 'transcript' || !screen.ok) return shown;
-    if (shown.ok) await waitForScreen(claude, ({ input }) => !input);
-    await pressKeys(first.pane, 'C-o');
+    if (first.view === 'transcript' && screen.ok) await pressKeys(first.pane, 'C-o');
     return shown;
   });
 }
