@@ -80,15 +80,21 @@ export async function startRig() {
   const tmux = async (...args: string[]) => (await run(['tmux', '-S', join(home, 'tmux'), ...args])).stdout;
   const screen = () => tmux('capture-pane', '-p', '-t', '=cc:');
   const press = (key: string) => tmux('send-keys', '-t', '=cc:', key);
+  const registry = (pid: string) => JSON.parse(readFileSync(join(home, `.claude/sessions/${pid}.json`), 'utf8'));
+
+  /** Starts an interactive claude in tmux, and returns its pid inside at once. */
+  async function launchClaude(moreEnv = {}, args: string[] = []): Promise<string> {
+    const variables = Object.entries(moreEnv).map(([name, value]) => `${name}=${value}`);
+    await tmux('new-session', '-d', '-s', 'cc', '-x', '250', '-y', '50', 'env', ...variables, 'claude', ...args);
+    return tmux('display-message', '-p', '-t', '=cc:', '#{pane_pid}');
+  }
 
   return {
-    ...{ home, project, api, bot, model, write, run, tmux, screen, press },
-    /** Starts an interactive claude in tmux, and returns its pid inside. */
-    async startClaude(moreEnv = {}): Promise<string> {
-      const variables = Object.entries(moreEnv).map(([name, value]) => `${name}=${value}`);
-      await tmux('new-session', '-d', '-s', 'cc', '-x', '250', '-y', '50', 'env', ...variables, 'claude');
-      const pid = await tmux('display-message', '-p', '-t', '=cc:', '#{pane_pid}');
-      await waitFor(() => readFileSync(join(home, `.claude/sessions/${pid}.json`), 'utf8').includes('"idle"'), 60_000);
+    ...{ home, project, api, bot, model, write, run, tmux, screen, press, registry, launchClaude },
+    /** Starts an interactive claude in tmux, waits for its prompt, and returns its pid inside. */
+    async startClaude(moreEnv = {}, args: string[] = []): Promise<string> {
+      const pid = await launchClaude(moreEnv, args);
+      await waitFor(() => registry(pid).status === 'idle', 60_000);
       await waitFor(async () => (await screen()).includes('❯'));
       return pid;
     },
