@@ -56,7 +56,7 @@ export function readPollerToken(channelDir: string): string | undefined {
 }
 
 /** What is kept in memory about a folder. A deleted folder's inode is reused, so the record names its folder too. */
-export function readMemoryRecord<T extends { dir: string }>(
+export function readMemoryRecord<T extends { dir?: string }>(
   channelDir: string,
   shape: z.ZodMiniType<T>,
 ): T | undefined {

@@ -55,7 +55,7 @@ export interface Claude extends Process {
   worker?: Process;
   isInAgentsView?: boolean;
   /** It waits at a start-up dialog. */
-  dialog?: string;
+  dialog?: boolean;
   /** It has removed its registry file and lost its poller, and may be running a SessionEnd hook. */
   isExiting?: boolean;
   /** It is suspended, and somebody has typed in its terminal in the last minute. */

@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { attempt, parseJson, withFile } from '../../system/files.ts';
 import type { ProcessId } from '../../system/process.ts';
@@ -32,4 +32,12 @@ export async function findExit(claude: ProcessId, configDir: string, launch: Lau
   if (attempt(() => wasToldToQuit(configDir, launch))) return 'quit';
   // Ctrl-D and Ctrl-C leave no record, and differ from a signal only in that somebody was typing there.
   return launch.pane && (await isAttended(launch.pane)) ? 'quit' : 'orderly';
+}
+
+/** The registry file that a crash leaves behind names the conversation, even after a /clear that no look has seen. */
+export function launchAfterCrash(launch: Launch, configDir: string): Launch {
+  const { claude, transcript } = launch;
+  const conversation = claude && attempt(() => readRegistry(configDir, claude))?.sessionId;
+  if (!conversation || !transcript || launch.hasWorker) return launch;
+  return { ...launch, conversation, transcript: join(dirname(transcript), `${conversation}.jsonl`) };
 }

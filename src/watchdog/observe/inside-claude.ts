@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from '../../system/duration.ts';
 import { attempt, listFolder } from '../../system/files.ts';
 import { isSame, isStopped, type Process, readEnviron, readLink } from '../../system/process.ts';
 import { readRegistry } from '../../system/registry.ts';
-import { isAttended, paneAddress } from '../../terminal/pane.ts';
+import type { Screen } from '../../terminal/read.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Claude } from '../model/processes.ts';
 import { configDirOf } from './claude.ts';
@@ -46,12 +46,17 @@ function accountOf(configDir: string, env: NodeJS.ProcessEnv): string {
   return credentials ? `${configDir}#${checksum.toString(16)}` : configDir;
 }
 
-/** For a claude that has yet to write its registry file, which it does only after the last start-up dialog. */
-async function isBehindDialog(claude: Claude, clock: Clock): Promise<boolean> {
+async function findScreen(claude: Claude): Promise<Screen | undefined> {
   const { readScreen } = await import('../../terminal/read.ts');
   const screen = await readScreen(claude);
-  if (screen.ok && screen.dialog) return true;
-  return clock.now - startedAt(claude, clock) > SLOWEST_START && !(screen.ok && screen.input !== undefined);
+  return screen.ok ? screen : undefined;
+}
+
+/** For a claude that has yet to write its registry file, which it does only after the last start-up dialog. */
+async function isBehindDialog(claude: Claude, clock: Clock): Promise<boolean> {
+  const screen = await findScreen(claude);
+  if (screen?.dialog) return true;
+  return clock.now - startedAt(claude, clock) > SLOWEST_START && screen?.input === undefined;
 }
 
 /** What Claude Code's own files say of this claude. None is a documented interface, so each may fail by itself. */
@@ -112,10 +117,9 @@ export async function lookInsideClaude(
     channelSkipped: channel?.state === 'skipped' ? channel.reason : undefined,
     failureCachedUntil: poller ? undefined : failureCachedUntil(configDir, server, clock.wall),
   };
-  const pane = paneAddress(env);
-  if (isStopped(process)) claude.wasSuspendedByHand = pane && (await isAttended(pane));
+  if (isStopped(process)) claude.wasSuspendedByHand = (await findScreen(claude))?.isAttended;
   else if (isBare && readable && !known?.hadRegistry && !known?.hadPoller) {
-    claude.dialog = (await isBehindDialog(claude, clock)) ? 'start-up' : undefined;
+    claude.dialog = await isBehindDialog(claude, clock);
   }
   return { process, claude, env, cwd, registry };
 }

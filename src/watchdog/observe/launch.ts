@@ -1,56 +1,8 @@
-import { dirname, join } from 'node:path';
-import { marksCaller } from '../../config/channel.ts';
-import { findExecutable } from '../../system/executable.ts';
-import { attempt } from '../../system/files.ts';
-import { isSame, readArgv, readLink } from '../../system/process.ts';
-import { type RegistryEntry, readRegistry } from '../../system/registry.ts';
-import { paneAddress } from '../../terminal/pane.ts';
+import { isSame } from '../../system/process.ts';
+import type { RegistryEntry } from '../../system/registry.ts';
 import type { Launch } from '../model/launch.ts';
 import type { Claude } from '../model/processes.ts';
-import { isStartedByWatchdog } from './claude.ts';
-import { type ClaudeProcess, claudePath, flagsToRepeat, hidesFlags, resumedConversation } from './claude-argv.ts';
-import { findOrigin } from './supervisor.ts';
-
-/** These describe the terminal, shell or service that a process is in, and would be wrong in another. */
-const OF_THE_PLACE =
-  /^(_|TERM|TERMCAP|TERM_PROGRAM\w*|COLUMNS|LINES|STY|WINDOW|PWD|OLDPWD|SHLVL|SHELLOPTS|BASHOPTS|INVOCATION_ID|NOTIFY_SOCKET|SYSTEMD_EXEC_PID|MCP_WATCHDOG_\w+)$/;
-
-function environmentToKeep(env: NodeJS.ProcessEnv): Record<string, string> {
-  const isKept = (name: string): boolean =>
-    /^[a-z_]\w*$/i.test(name) && !OF_THE_PLACE.test(name) && (name.startsWith('TELEGRAM_') || !marksCaller(name));
-  return Object.fromEntries(Object.entries(env).flatMap(([name, value = '']) => (isKept(name) ? [[name, value]] : [])));
-}
-
-/** The path that it was started by comes first, since an update replaces the file that this path leads to. */
-function executableOf({ pid }: ClaudeProcess, env: NodeJS.ProcessEnv): string | undefined {
-  const running = attempt(() => readLink(pid, 'exe')) ?? '';
-  return claudePath(readArgv(pid)) ?? findExecutable('claude', env.PATH) ?? claudePath([running]);
-}
-
-/** What cannot change while this claude runs. */
-function describeStart(
-  claude: ClaudeProcess,
-  env: NodeJS.ProcessEnv,
-  last: Launch | undefined,
-): Omit<Launch, 'server'> {
-  const environment = environmentToKeep(env);
-  const isOurs = isStartedByWatchdog(claude);
-  const resumed = resumedConversation(claude.args);
-  return {
-    claude: { pid: claude.pid, start: claude.start },
-    // Until its registry file says otherwise, as it cannot behind a start-up dialog.
-    conversation: resumed ?? last?.conversation,
-    transcript: resumed ? undefined : last?.transcript,
-    flags: isOurs && hidesFlags(claude) ? (last?.flags ?? []) : flagsToRepeat(claude.args),
-    claudeConfigDir: env.CLAUDE_CONFIG_DIR,
-    pane: paneAddress(env),
-    tmuxSession: last?.tmuxSession,
-    executable: executableOf(claude, env),
-    variables: Object.keys(environment),
-    environment: Object.keys(environment).length > 0 ? environment : undefined,
-    ...(isOurs ? { unit: last?.unit } : findOrigin(claude)),
-  };
-}
+import type { ClaudeProcess } from './claude-argv.ts';
 
 export interface Running {
   process: ClaudeProcess;
@@ -61,9 +13,12 @@ export interface Running {
 }
 
 /** A fact that cannot be read now, as while claude exits, stays as it was last known. */
-export function updateLaunch(last: Launch | undefined, { process, claude, env, cwd, registry }: Running): Launch {
+export async function updateLaunch(
+  last: Launch | undefined,
+  { process, claude, env, cwd, registry }: Running,
+): Promise<Launch> {
   const isKnown = last && isSame(claude, last.claude);
-  const start = isKnown ? last : describeStart(process, env, last);
+  const start = isKnown ? last : (await import('./new-launch.ts')).describeStart(process, env, last);
   return {
     ...start,
     server: claude.server,
@@ -74,12 +29,4 @@ export function updateLaunch(last: Launch | undefined, { process, claude, env, c
       !(start.hasWorker && !claude.worker) && { conversation: claude.conversationId, transcript: claude.transcript }),
     tmuxSession: /^(.+):@/.exec(registry?.tmux ?? '')?.[1] ?? start.tmuxSession,
   };
-}
-
-/** The registry file that a crash leaves behind names the conversation, even after a /clear that no look has seen. */
-export function launchAfterCrash(launch: Launch, configDir: string): Launch {
-  const { claude, transcript } = launch;
-  const conversation = claude && attempt(() => readRegistry(configDir, claude))?.sessionId;
-  if (!conversation || !transcript || launch.hasWorker) return launch;
-  return { ...launch, conversation, transcript: join(dirname(transcript), `${conversation}.jsonl`) };
 }

@@ -13,7 +13,6 @@ import type { Memory, SessionMemory } from '../model/memory.ts';
 import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
 import { linkIncident, type State } from '../model/state.ts';
 import { askAboutBots, markRivals } from './bot.ts';
-import { toCandidates } from './candidates.ts';
 import { lookInChannelFolder } from './channel-folder.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
 import { observeConversations } from './conversation.ts';
@@ -118,7 +117,8 @@ export async function observe(
   const mustSearch = thorough || memory.hadStrays || all.some((each) => isWanted(each.session) && needsSearch(each));
   const scripts = new Set(sessions.map((session) => basename(session.settings.start_script)));
   const found = mustSearch ? await searchProcesses(['claude', 'telegram', 'server.ts', ...scripts]) : [];
-  const around = { clock, all, found, candidates: toCandidates(found) };
+  const candidates = mustSearch ? (await import('./candidates.ts')).toCandidates(found) : [];
+  const around = { clock, all, found, candidates };
 
   const launches: Record<string, Launch> = {};
   const lookAt = async (session: Session): Promise<Snapshot> => {
@@ -136,8 +136,10 @@ export async function observe(
     const own = all.find((each) => each.session === session);
     if (!own) return { ...base, failure: failures.get(name) };
     try {
+      const last = JSON.stringify(own.launch);
       const seen = await lookAtSession(own, { ...around, lastRestart });
-      if (seen.launch) launches[name] = seen.launch;
+      // An unchanged launch is saved again only now and then, in case the last save failed.
+      if (seen.launch && (thorough || JSON.stringify(seen.launch) !== last)) launches[name] = seen.launch;
       return { ...base, ...seen, ...lookInChannelFolder(session, own.memory, clock) };
     } catch (error) {
       return { ...base, failure: describeError(error) };

@@ -10,10 +10,9 @@ import { type ClaudeProcess, hidesFlags, isJob, isListener, telegramChannel } fr
 import { startedAt } from './clock.ts';
 import { lookInsideClaude } from './inside-claude.ts';
 import { updateLaunch } from './launch.ts';
-import { explainNoClaude, rememberExit, type Surroundings } from './no-claude.ts';
+import type { Surroundings } from './no-claude.ts';
 import { findPollerWithoutPidFile, isOfficialPlugin } from './poller.ts';
 import type { SessionProcesses } from './processes.ts';
-import { findStartReason } from './starting.ts';
 import { findWorker } from './worker.ts';
 
 /** Files are stamped by a coarser clock than the one that process starts are worked out from. */
@@ -44,13 +43,8 @@ function rememberClaude(claude: ClaudeProcess, own: SessionProcesses, clock: Clo
 
 function lookForWorker(claude: ClaudeProcess, own: SessionProcesses): void {
   if (isSame(claude, own.holder)) return;
-  own.worker = findWorker(
-    claude,
-    configDirOf(
-      attempt(() => readEnviron(claude.pid)),
-      own.session,
-    ),
-  );
+  const env = attempt(() => readEnviron(claude.pid));
+  own.worker = findWorker(claude, configDirOf(env, own.session));
   if (isSame(own.worker, own.holder)) own.holder = claude;
 }
 
@@ -77,7 +71,7 @@ async function describeClaude(
   const running = await lookInsideClaude(session, { process, poller, worker: own.worker }, memory, around.clock);
   const { claude } = running;
   // An exit can take long, and the owner's last keys are evidence only at its start.
-  if (claude.isExiting) await rememberExit(own, around);
+  if (claude.isExiting) await (await import('./no-claude.ts')).rememberExit(own, around);
   else memory.exit = undefined;
 
   // A worker whose terminal has been closed carries on, and shows nothing of how the session was started.
@@ -86,7 +80,7 @@ async function describeClaude(
   claude.lacksChannelFlag = !showsChannel && !hidesFlags(process) && telegramChannel(last?.flags ?? []) !== undefined;
   if (claude.lacksChannelFlag || (!showsChannel && claude.channel === 'skipped')) return { claude, launch: last };
 
-  const launch = { ...updateLaunch(last, running), dir: session.dir };
+  const launch = { ...(await updateLaunch(last, running)), dir: session.dir };
   const env = poller && attempt(() => readEnviron(poller.pid));
   // The environment of a process that is exiting reads as empty.
   if (env?.PATH || env?.HOME) {
@@ -116,12 +110,18 @@ export async function lookAtSession(own: SessionProcesses, around: Surroundings)
       rememberClaude(claude, own, clock);
       if (!own.poller) lookForPollerUnder(claude, own, clock);
     }
-    facts = { double, ...(await (claude ? describeClaude(claude, own, around) : explainNoClaude(own, around))) };
+    facts = {
+      double,
+      ...(await (claude
+        ? describeClaude(claude, own, around)
+        : import('./no-claude.ts').then(({ explainNoClaude }) => explainNoClaude(own, around)))),
+    };
   }
 
   const { claude, supervisor } = facts;
   const { poller, holder, absence } = own;
   if (!poller) {
+    const { findStartReason } = await import('./starting.ts');
     const starting = findStartReason({
       session,
       clock,

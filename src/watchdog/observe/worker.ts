@@ -4,7 +4,7 @@ import { attempt, attemptJson, listFolder } from '../../system/files.ts';
 import { type Process, type ProcessId, readProcess } from '../../system/process.ts';
 import { readRegistry } from '../../system/registry.ts';
 
-const Job = z.object({ movedFromSessionId: z.string() });
+const Job = z.lazy(() => z.object({ movedFromSessionId: z.string() }));
 
 /**
  * The background claude that has this claude's conversation. The agents view moves a conversation to such a worker

@@ -7,8 +7,7 @@ import type { Session } from '../../config/sessions.ts';
 import { attempt, parseJson, readText, writeIfChanged } from '../../system/files.ts';
 import { Launch, StoredLaunch } from '../model/launch.ts';
 
-const Launches = z.object({ version: z.literal(1), sessions: z.record(z.string(), StoredLaunch) });
-const LaunchInMemory = z.object({ ...Launch.shape, dir: z.string() });
+const Launches = z.lazy(() => z.object({ version: z.literal(1), sessions: z.record(z.string(), StoredLaunch) }));
 /** Flags such as a system prompt can be long. */
 const LARGEST_FILE = 16 * 2 ** 20;
 
@@ -22,7 +21,7 @@ export function readLaunches(stateDir: string): Record<string, StoredLaunch> {
 /** The session's last launch. The copy in memory comes first: it has the secrets, and a full disk cannot make it stale. */
 export function readLaunch({ name, dir, settings }: Session): Launch | undefined {
   const onDisk = (): Launch | undefined => new Map(Object.entries(readLaunches(settings.state_dir))).get(name);
-  return readMemoryRecord(dir, LaunchInMemory) ?? attempt(onDisk);
+  return readMemoryRecord(dir, Launch) ?? attempt(onDisk);
 }
 
 function keepInMemory(launch: Launch): void {

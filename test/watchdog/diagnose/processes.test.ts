@@ -188,6 +188,8 @@ test('a start-up dialog outranks the missing poller, and gets no key', async () 
   const cc = await world.startSession('cc', { tmux: true, dialog: 'trust' });
   const restarts = world.useScript();
   await waitFor(async () => (await cc.screen()).includes('No, exit'));
+  await world.tick(1, { WATCHDOG_ACTION: 'heal' });
+  world.pass(MINUTE);
   await world.tick(2, { WATCHDOG_ACTION: 'heal' });
   expect([world.texts(), cc.keys, restarts()]).toEqual([[expect.stringMatching(/NEEDS_INPUT/)], '', []]);
 });
