@@ -6,14 +6,16 @@ import { toEvent } from '../progress/to-event.ts';
 
 const MOST_BYTES = 64 * 2 ** 20;
 
-/** A longer payload is cut, and then ignored because it is not JSON. Only the pages that are filled cost memory. */
+/** A payload over the limit is cut there, and then ignored because it is not JSON. */
 function readInput(): string {
-  const buffer = Buffer.allocUnsafe(MOST_BYTES);
+  let buffer = Buffer.allocUnsafe(MOST_BYTES / 256);
   let length = 0;
-  for (let read = 1; read > 0 && length < MOST_BYTES; length += read) {
-    read = readSync(0, buffer, length, MOST_BYTES - length, null);
+  for (;;) {
+    const read = readSync(0, buffer, length, buffer.length - length, null);
+    length += read;
+    if (read === 0 || length === MOST_BYTES) return buffer.toString('utf8', 0, length);
+    if (length === buffer.length) buffer = Buffer.concat([buffer], length * 4);
   }
-  return buffer.toString('utf8', 0, length);
 }
 
 async function handle(input: string, at: number): Promise<void> {

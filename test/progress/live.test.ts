@@ -115,6 +115,13 @@ plainTest.runIf(process.geteuid() === 0)('root leaves nothing in a user’s fold
   expect([readdirSync(spoolDir(stateDir)), api.calls]).toEqual([[name], []]);
 });
 
+test('the hook reads a large payload, and ignores one over 64 MiB', async (session) => {
+  await session.hook(on.post(read, 'x'.repeat(2e6)));
+  expect(session.files()).toHaveLength(1);
+  await session.hook(on.post(read, 'x'.repeat(2 ** 26)));
+  expect(session.files()).toHaveLength(1);
+});
+
 test('a deleted card stays deleted', async (session) => {
   await session.hook(hello);
   await session.shows('Thinking');
