@@ -83,11 +83,7 @@ async function setAlarm({ stateDir, nextRunAt, now }: WakePlan): Promise<void> {
   await startWaker(`at-${second}`, 'the next look to be due', wakeCommand(stateDir, 'after', delay, file));
 }
 
-/** Has systemd wake the tick when a look is due, when a turn goes wrong, and when a claude or a poller exits. */
-export async function armWakers(plan: WakePlan): Promise<void> {
-  const { stateDir, snapshots, timeLeft } = plan;
-  if (!hasUserManager()) return;
-  await setAlarm(plan);
+async function armTurnFilters({ stateDir, snapshots }: WakePlan): Promise<void> {
   for (const { id, folder, command } of turnFilters(stateDir, snapshots)) {
     await startWaker(`turns-${id}`, 'a dialog or a failed turn', command, [
       `--path-property=PathChanged=${folder}`,
@@ -96,9 +92,20 @@ export async function armWakers(plan: WakePlan): Promise<void> {
       '--property=StartLimitIntervalSec=0',
     ]);
   }
+}
+
+/** An exit may change no file: kill -9 leaves bot.pid behind, and some pollers never write one. */
+async function armExitWakers({ stateDir, snapshots, timeLeft }: WakePlan): Promise<void> {
   for (const each of watchedProcesses(snapshots)) {
     if (timeLeft() < 3 * SECOND || !findAlive(each)) continue;
     const { pid, start } = each;
     await startWaker(`${pid}-${start}`, 'a process to exit', wakeCommand(stateDir, 'exit', String(pid)));
   }
+}
+
+/** Has systemd start the next run. One kind of waker that fails does not keep the others from being armed. */
+export async function armWakers(plan: WakePlan): Promise<void> {
+  if (!hasUserManager()) return;
+  const results = await Promise.allSettled([setAlarm(plan), armExitWakers(plan), armTurnFilters(plan)]);
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
