@@ -1,5 +1,6 @@
-// Builds the package. For `npm install --global <git URL>`, npm runs this in a temporary clone, after an attempt to fetch
-// the build tools that inherits --global: it fetches none, and puts a link to the clone where the package is to go.
+// Builds the package. For `npm install --global <git URL>`, npm runs this in a temporary clone. It first runs
+// `npm install` there, but with --global inherited, so the build tools are missing and a link to the clone stands where
+// the package is to be installed. This script corrects both.
 import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, lstatSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';

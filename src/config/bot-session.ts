@@ -5,3 +5,7 @@ import type { Settings } from './settings.ts';
 export const BOT_SESSION = 'bot';
 
 export const botFolder = ({ state_dir }: Pick<Settings, 'state_dir'>): string => join(state_dir, BOT_SESSION);
+
+/** By its folder, since a session with a claude may be named "bot" too. */
+export const isBotSession = ({ dir, settings }: { dir?: string; settings: Pick<Settings, 'state_dir'> }): boolean =>
+  dir === botFolder(settings);

@@ -27,9 +27,9 @@ export interface PlannedConfig {
   settings: Settings;
   sessions: Session[];
   toml: string;
-  /** The keys that it sets anew. */
+  /** The keys that get a new value. */
   changed: string[];
-  /** What the user should hear about it. */
+  /** Lines for install to print. */
   notes: string[];
 }
 

@@ -13,7 +13,7 @@ export function lastingPath(...paths: (string | undefined)[]): string {
   return [...new Set(folders)].filter((folder) => folder.startsWith('/') && !TEMPORARY.test(folder)).join(':');
 }
 
-/** This Node, by its name on the PATH if it has one: such a link outlasts an upgrade, and its target may not. */
+/** The path of the running Node. A link to it on the PATH is preferred, because a link survives a Node upgrade. */
 export function lastingNode(path: string): string {
   return findOnPath('node', path).find((file) => realpathSync(file) === process.execPath) ?? process.execPath;
 }

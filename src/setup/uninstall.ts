@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { BOT_SESSION, botFolder } from '../config/bot-session.ts';
+import { BOT_SESSION, isBotSession } from '../config/bot-session.ts';
 import { claudeDirOf } from '../config/channel.ts';
 import { lastGoodFile } from '../config/last-good.ts';
 import { memoryFilesOf } from '../config/memory-files.ts';
@@ -31,7 +31,7 @@ export interface UninstallOptions {
 
 async function stopWatchingBot(account: Account, settings: Settings, changes: Changes): Promise<void> {
   const { configFile, problem } = settings;
-  if (settings.sessions?.[BOT_SESSION]?.dir !== botFolder(settings)) return;
+  if (!isBotSession({ dir: settings.sessions?.[BOT_SESSION]?.dir, settings })) return;
   if (problem) return changes.say(notes.botTableLeft(problem));
   await changes.make(`remove [sessions.bot] from ${configFile}`, () =>
     asAccount(account, () => writeConfig(configFile, removeTable(readText(configFile) ?? '', BOT_TABLE))),

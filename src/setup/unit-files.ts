@@ -20,7 +20,7 @@ interface UnitFile {
 
 function readUnit(manager: Manager, name: string): UnitFile | undefined {
   const path = join(manager.unitDir, name);
-  // A system unit that only root can read is not ours, and is left to root.
+  // Our units are readable by everyone, so an unreadable one is somebody else's.
   const text = manager.withFiles(() => attempt(() => readText(path)));
   if (text === undefined) return undefined;
   const isIntact = text === withChecksum(text.slice(text.indexOf('\n') + 1));
@@ -52,7 +52,7 @@ async function removeUnit(
     await manager.run('reset-failed', name);
     manager.withFiles(() => {
       rmSync(path, { force: true });
-      // The link is left when this systemd is not running.
+      // `disable` cannot remove the link when this systemd is not running.
       for (const target of ['timers', 'default'])
         rmSync(join(manager.unitDir, `${target}.target.wants`, name), { force: true });
       // Its drop-ins would override our unit.

@@ -18,7 +18,7 @@ export const UNITS = [TIMER, PATH_UNIT, SERVICE, GUARD, BOT];
 
 export interface Layout {
   templateDir: string;
-  /** Given for system units. */
+  /** Set only for system units. */
   user?: string;
   node: string;
   script: string;

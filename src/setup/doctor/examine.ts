@@ -1,5 +1,5 @@
 import { readBotSettings } from '../../bot/settings.ts';
-import { botFolder } from '../../config/bot-session.ts';
+import { isBotSession } from '../../config/bot-session.ts';
 import type { Session } from '../../config/sessions.ts';
 import { configFileFor, loadSettings, type Settings } from '../../config/settings.ts';
 import { commandLine, installCommandLine } from '../../system/command-line.ts';
@@ -37,7 +37,7 @@ function checkTicks({ lastTick, undelivered }: Status, { errors }: State, start:
 
 function checkBot(settings: Settings, sessions: Session[]): Check[] {
   try {
-    if (sessions.some(({ dir }) => dir === botFolder(settings))) readBotSettings(settings);
+    if (sessions.some(isBotSession)) readBotSettings(settings);
     return [];
   } catch (error) {
     return [problem({ text: describeError(error) })];

@@ -50,9 +50,9 @@ export const starts = {
     text: `A restart of ${names} ${effect}, because ${reason}.`,
     fix,
   }),
-  outdated: (script: string, install: string): Wording => ({
+  outdated: (script: string, shipped: string): Wording => ({
     text: `The start script ${script} is that of an earlier release.`,
-    fix: install,
+    fix: `cp ${quoted([shipped, script])}`,
   }),
   unreadable: (script: string): Wording => ({
     text: `The start script ${script} cannot be read.`,

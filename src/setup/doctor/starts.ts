@@ -1,7 +1,6 @@
 import { hasStartScript, type Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import { scriptKind } from '../../config/shipped-script.ts';
-import { installCommandLine } from '../../system/command-line.ts';
+import { SHIPPED_SCRIPT, scriptKind } from '../../config/shipped-script.ts';
 import { attempt, readText } from '../../system/files.ts';
 import { findStartProblem } from '../../watchdog/act/repair/start-check.ts';
 import { advice, type Check, groupBy, namesOf, problem } from './check.ts';
@@ -15,7 +14,7 @@ const levelFor = (sessions: Session[]): typeof problem =>
 function checkScript(sessions: [Session, ...Session[]]): Check[] {
   const script = sessions[0].settings.start_script;
   const [kind, text] = [scriptKind(script), attempt(() => readText(script))];
-  if (kind === 'outdated') return [advice(say.outdated(script, installCommandLine()))];
+  if (kind === 'outdated') return [advice(say.outdated(script, SHIPPED_SCRIPT))];
   if (kind !== 'own') return [];
   if (text === undefined) return [levelFor(sessions)(say.unreadable(script))];
   return text.includes('\r\n') ? [levelFor(sessions)(say.crlf(script))] : [];
