@@ -111,8 +111,7 @@ export const refusal = {
 };
 
 export const terminal = {
-  heading: (name: string, note: string | undefined): string => joined(' ', [`[${name}]`, note]),
-  textField: (name: string): string => `To answer in words: /type ${name} <text>`,
+  heading: (name: string, note?: string): string => joined(' ', [`[${name}]`, note]),
   entered: 'Entered.',
   notDone: (reason: string): string => `That was not done, because ${reason}.`,
   screenGone: (note: string, reason: string): string => `${note} There is no screen to show, because ${reason}.`,

@@ -3,9 +3,9 @@ import type { Session } from '../config/sessions.ts';
 import { redact, UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 import { joined } from '../system/words.ts';
-import { readScreen, registryOf, type Screen, settledScreen } from '../terminal/read.ts';
+import { readScreen, registryOf, type Screen } from '../terminal/read.ts';
 import { chooseOption, enterCommand, pressEscape, type Typed, typeLine } from '../terminal/type.ts';
-import { buttonLabel } from '../watchdog/act/notify/lexicon.ts';
+import { buttonLabel, withTypingHint } from '../watchdog/act/notify/lexicon.ts';
 import { ANY_TIME, button, type Press, turnOf } from '../watchdog/act/notify/press.ts';
 import { dialogView, optionRows, quotingView, type View } from '../watchdog/act/notify/view.ts';
 import { currentSessions, findSession, sessionOrThrow } from '../watchdog/control/target.ts';
@@ -32,24 +32,21 @@ async function readPane({ settings }: Request, session: Session): Promise<Pane> 
 /** What an Esc button would end: the open dialog, or else the present turn. */
 const escapeOccasion = ({ claude, screen }: Pane): string => screen.dialog?.id ?? turnOf(claude);
 
-function headingAndControls(pane: Pane, note?: string): [string, InlineKeyboardButton[][]] {
-  const { name, screen } = pane;
-  const hasTextField = screen.dialog?.options.some(({ isTextField }) => isTextField);
-  const controls = [
-    button(buttonLabel('refresh'), name, 'refresh', ANY_TIME),
-    button(buttonLabel('escape'), name, 'escape', escapeOccasion(pane)),
+function controls(pane: Pane): InlineKeyboardButton[] {
+  return [
+    button(buttonLabel('refresh'), pane.name, 'refresh', ANY_TIME),
+    button(buttonLabel('escape'), pane.name, 'escape', escapeOccasion(pane)),
   ];
-  return [joined('\n', [say.heading(name, note), hasTextField && say.textField(name)]), [controls]];
 }
 
 function screenView(pane: Pane, note?: string): View {
   const { name, screen } = pane;
-  const [heading, controls] = headingAndControls(pane, note);
+  const heading = withTypingHint(say.heading(name, note), name, screen.dialog);
   // Redacted before it is cut, so that a secret of several lines is still recognised.
   const lines = redact(screen.text).split('\n').slice(-LINES_SHOWN);
   return quotingView(heading, lines.join('\n'), [
     ...(screen.dialog ? optionRows(name, screen.dialog) : []),
-    ...controls,
+    controls(pane),
   ]);
 }
 
@@ -77,7 +74,7 @@ async function sendKeys(
 ): Promise<View> {
   const typed = await keys;
   if (typed.ok) log('notice', journal.acted(name, what, request.senderId));
-  const screen = await settledScreen(claude);
+  const screen = typed.ok ? typed : await readScreen(claude);
   const result = typed.ok ? note : say.notDone(typed.reason);
   if (!screen.ok) return { text: redact(say.heading(name, say.screenGone(result, screen.reason))) };
   // The Esc button is for the turn that the keys may have started.
@@ -134,8 +131,8 @@ export async function choose(request: Request, session: Session, { occasion, opt
   if (!after.ok)
     return showScreen(request, session, after.kind === 'stale' ? say.dialogGone : say.notDone(after.reason));
   log('notice', journal.acted(session.name, 'a dialog was answered', request.senderId));
-  const [heading, controls] = headingAndControls({ ...pane, screen: after });
-  const nextStep = after.dialog ? dialogView(heading, session.name, after.dialog, controls) : '';
+  const rows = [controls({ ...pane, screen: after })];
+  const nextStep = after.dialog ? dialogView(say.heading(session.name), session.name, after.dialog, rows) : '';
   await Promise.all([closeMessage(request, say.chose(label)), request.chat.say(nextStep)]);
   return '';
 }

@@ -31,6 +31,12 @@ export function dialogText({ question, options }: Dialog): string {
   return joined('\n\n', [question, lines.join('\n')]);
 }
 
+/** Adds how to fill in the dialog's text field, where it has one. */
+export function withTypingHint(heading: string, session: string, dialog: Dialog | undefined): string {
+  const hasTextField = dialog?.options.some(({ isTextField }) => isTextField);
+  return joined('\n', [heading, hasTextField && `To answer in words: /type ${session} <text>`]);
+}
+
 export const leftOut = (count: number): string => `[${plural(count, 'character')} left out]`;
 export const cannotShowDialog = (reason: string): string => `It cannot be answered from here, because ${reason}.`;
 

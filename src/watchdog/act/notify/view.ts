@@ -3,7 +3,7 @@ import { redact } from '../../../system/errors.ts';
 import type { Params } from '../../../telegram/client.ts';
 import { clip, MESSAGE_LIMIT, splitText } from '../../../telegram/text.ts';
 import type { Dialog } from '../../../terminal/read.ts';
-import { dialogText, leftOut, optionLabel } from './lexicon.ts';
+import { dialogText, leftOut, optionLabel, withTypingHint } from './lexicon.ts';
 import { button } from './press.ts';
 
 /** One message with its buttons. */
@@ -44,5 +44,8 @@ export function optionRows(session: string, { id, options }: Dialog): InlineKeyb
 
 /** What a dialog asks, with a button for each option above `moreRows`. */
 export function dialogView(heading: string, session: string, dialog: Dialog, moreRows: InlineKeyboardButton[][]): View {
-  return quotingView(heading, dialogText(dialog), [...optionRows(session, dialog), ...moreRows]);
+  return quotingView(withTypingHint(heading, session, dialog), dialogText(dialog), [
+    ...optionRows(session, dialog),
+    ...moreRows,
+  ]);
 }

@@ -13,7 +13,6 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { type ChannelState, readChannelState } from '../../observe/mcp-log.ts';
 import { findPollerOf } from '../../observe/poller.ts';
 import { isParked } from '../../observe/polling.ts';
-import type { Context } from '../context.ts';
 import { RECONNECT_REASONS as REASONS } from './reconnect-lexicon.ts';
 
 const TYPING_TIME = 2 * SECOND;
@@ -57,5 +56,3 @@ export async function reconnectChannel(seen: Snapshot): Promise<Result> {
   if (old && isStopped(old)) killProcess(old);
   return checkChannel(claude, startWall);
 }
-
-export const reconnect = (_context: Context, seen: Snapshot): Promise<Result> => reconnectChannel(seen);
