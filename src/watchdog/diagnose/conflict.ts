@@ -1,4 +1,5 @@
 import { SECOND } from '../../system/duration.ts';
+import { type Link, RACING_PER_MINUTE } from '../model/link.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Finding, Inconclusive } from '../model/verdict.ts';
 import * as say from './lexicon/link.ts';
@@ -12,8 +13,6 @@ const LONGEST_AVERAGE_IN_LOOP = 135;
 const RECENT_WORK = 90 * SECOND;
 /** A poller that gets server errors pauses for 3 s after each. */
 const MOST_RETRIES_PER_MINUTE = 25;
-/** No chat makes this many requests a minute, so a short second look is enough. */
-const RACING_PER_MINUTE = 300;
 const SHORT_LOOK = 1.5 * SECOND;
 /** Long enough for the second look to find an undisturbed poll older than any in a conflict. */
 const LONG_LOOK = 10 * SECOND;
@@ -24,22 +23,26 @@ function mayBeChatting({ poller, claude, conversation, clock }: Snapshot): boole
   return hidesMessages || claude?.status === 'busy' || clock.wall - (conversation?.changedWall ?? 0) < RECENT_WORK;
 }
 
-/** Another session has the same token, or polls keep ending early with answers too short to hold a message. */
+/** Its many answers are too short to hold messages, and come faster than retries after server errors. */
+function isLooping(seen: Snapshot, { perMinute, answerBytes }: NonNullable<Link['highRate']>): boolean {
+  const { bot, poller } = seen;
+  if (bot?.kind !== 'ok' || (!poller?.link?.awaitsAnswer && perMinute <= MOST_RETRIES_PER_MINUTE)) return false;
+  return answerBytes <= bot.headerBytes + (mayBeChatting(seen) ? LONGEST_AVERAGE_IN_LOOP : LONGEST_REFUSAL);
+}
+
+/** Another session has the same token, or polls keep ending early with no message. */
 export function conflict(seen: Snapshot): Finding | Inconclusive | undefined {
-  const { poller, bot, clock } = seen;
+  const { poller, clock, openFault } = seen;
   if (poller?.rival) return { ...say.sharedToken(poller.rival), settle: LONG_LOOK };
   if (!poller?.link) return undefined;
-  const { poll, heardAt, highRate, measuringSince, awaitsAnswer } = poller.link;
+  const { poll, heardAt, highRate, measuringSince } = poller.link;
   // A look can fall between an answer and the next request.
   const pollAge = clock.now - (poll?.sentAt ?? heardAt);
   if (pollAge >= (poll ? LONGEST_POLL_IN_CONFLICT : SECOND)) return undefined;
-  if (!highRate && measuringSince !== undefined) {
-    return { ...say.MEASURING, recheckAt: clock.now + Math.max(SHORT_LOOK, clock.now - measuringSince) };
+  if (highRate && isLooping(seen, highRate)) {
+    const isRacing = highRate.perMinute >= RACING_PER_MINUTE && pollAge < SECOND;
+    return { ...say.conflictLoop(highRate.perMinute), settle: isRacing ? SHORT_LOOK : LONG_LOOK };
   }
-  if (!highRate || bot?.kind !== 'ok') return undefined;
-  if (!awaitsAnswer && highRate.perMinute <= MOST_RETRIES_PER_MINUTE) return undefined;
-  const longestBody = mayBeChatting(seen) ? LONGEST_AVERAGE_IN_LOOP : LONGEST_REFUSAL;
-  if (highRate.answerBytes > bot.headerBytes + longestBody) return undefined;
-  const isRacing = highRate.perMinute >= RACING_PER_MINUTE && pollAge < SECOND;
-  return { ...say.conflictLoop(highRate.perMinute), settle: isRacing ? SHORT_LOOK : LONG_LOOK };
+  if (measuringSince === undefined || openFault === 'POLLER_CONFLICT') return undefined;
+  return { ...say.MEASURING, recheckAt: clock.now + Math.max(SHORT_LOOK, clock.now - measuringSince) };
 }

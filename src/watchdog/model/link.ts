@@ -91,3 +91,6 @@ export interface HostMemory {
   isLow: boolean;
   pageBytes: number;
 }
+
+/** No chat makes a poller send this many requests a minute. */
+export const RACING_PER_MINUTE = 300;

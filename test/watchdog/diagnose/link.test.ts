@@ -97,6 +97,7 @@ const HARMLESS: Record<string, Story> = {
     facts: waiting(10 * MINUTE),
   },
   'a message every 2 s': { play: chatting(2 * SECOND), facts: () => ({ status: 'busy', pending: 1 }) },
+  'a message every 5 s': { play: chatting(5 * SECOND), facts: () => ({ status: 'busy' }) },
   'a message every 11 s': { play: chatting(11 * SECOND), facts: () => ({ status: 'busy' }) },
   'a minute of 502s': { play: refusing(3 * SECOND, MINUTE), facts: waiting(MINUTE) },
 };

@@ -15,10 +15,26 @@ export const NETWORKS = {
 export class PollerModel {
   now = 0;
   private readonly events = [];
-  private socket: { inode: number; uses: number; idleSince: number } | undefined;
+  /** As in the plugin, polls have a connection of their own, and the short calls another. */
+  private lane = 'polls';
+  private readonly lanes = {};
   private lastInode = 0;
 
   constructor(private readonly network) {}
+
+  private get socket() {
+    return this.lanes[this.lane];
+  }
+
+  private set socket(socket) {
+    this.lanes[this.lane] = socket;
+  }
+
+  private callAside(...sizes) {
+    this.lane = 'calls';
+    for (const bytes of sizes) this.call(0, bytes);
+    this.lane = 'polls';
+  }
 
   /** One request, which the server holds for `heldMs`. With no `bytes` the client gives up after that long. */
   call(heldMs, bytes?) {
@@ -55,15 +71,13 @@ export class PollerModel {
   /** The plugin calls deleteWebhook and setMyCommands before each new try. */
   conflictLap(heldMs) {
     this.refuse(heldMs, 0);
-    this.call(0, BYTES.webhookDeleted);
-    this.call(0, BYTES.short);
+    this.callAside(BYTES.webhookDeleted, BYTES.short);
   }
 
   /** A message, then the typing indicator and a reaction. */
   chat(heldMs) {
     this.call(heldMs, BYTES.message);
-    this.call(0, BYTES.short);
-    this.call(0, BYTES.short);
+    this.callAside(BYTES.short, BYTES.short);
   }
 
   download(ms) {
