@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Message } from '@grammyjs/types';
 import * as z from 'zod/mini';
 import type { Session } from '../../config/sessions.ts';
+import { SECOND } from '../../system/duration.ts';
 import { attemptJson } from '../../system/files.ts';
 import { call } from '../../telegram/client.ts';
 import type { MessageRef } from '../model/verdict.ts';
@@ -31,7 +32,8 @@ function reachesClaude(message: Message): boolean {
  */
 export async function readBacklog({ settings, dir, allowFrom }: Session, token: string): Promise<Waiting | undefined> {
   // A repair waits for this request, which reuses the connection that counted the updates.
-  const updates = await call({ api: settings, token }, 'getUpdates', { timeout: 0 }, { timeoutMs: 1000 }).catch(
+  const timeoutMs = settings.action === 'notify' ? 5 * SECOND : SECOND;
+  const updates = await call({ api: settings, token }, 'getUpdates', { timeout: 0 }, { timeoutMs }).catch(
     () => undefined,
   );
   if (!Array.isArray(updates)) return undefined;

@@ -58,7 +58,8 @@ export async function followDialog(seen: Snapshot, memory: SessionMemory): Promi
   const kind = kindOf(claude, memory.conversation?.offersPlan);
   const since = waiting.at;
   const configured = session.settings.input_wait;
-  if (configured === undefined && !memory.attended && clock.now - since < USUAL_INPUT_WAIT) {
+  const isUndecided = waiting !== last || clock.now - since <= WAIT[kind];
+  if (configured === undefined && !memory.attended && isUndecided) {
     memory.attended = (await isSomeoneTyping(claude, clock.wall)) || undefined;
   }
   const wait = configured ?? (memory.attended ? USUAL_INPUT_WAIT : WAIT[kind]);

@@ -13,7 +13,7 @@ import { parseEvent, type TranscriptEvent } from './transcript-events.ts';
 
 type Writer = Pick<Claude, 'pid' | 'start' | 'startWall' | 'transcript' | 'status' | 'server'>;
 
-/** How far a look reads back beyond the newest answer or error: in a file that it follows, and in a new one. */
+/** How much a look parses before the newest answer or error: in a file that it follows, and in a new one. */
 const FOLLOWED_BYTES = 4 * 2 ** 20;
 const FIRST_BYTES = 256 * 1024;
 /** Only a cure of their own ends these: another model, or money. */
@@ -28,7 +28,7 @@ function readEvents(conversation: Conversation, reading: Reading): TranscriptEve
     const fromWall = from > 0 ? 0 : ((wasCut ? conversation.changedWall : conversation.fromWall) ?? 0);
     const events: TranscriptEvent[] = [];
     let [offset, readFrom] = [from, from];
-    let stopAt: number | undefined;
+    let allowance = Infinity;
     for (const line of linesBackwards(fd, from, size)) {
       offset = Math.max(offset, line.end);
       readFrom = line.start;
@@ -36,8 +36,9 @@ function readEvents(conversation: Conversation, reading: Reading): TranscriptEve
       const endsRequest = event?.type === 'answer' || event?.type === 'error';
       if (event && event.wall >= fromWall) events.push(event);
       else if (endsRequest) readFrom = from;
-      if (endsRequest) stopAt ??= line.start - (from > 0 ? FOLLOWED_BYTES : FIRST_BYTES);
-      if (readFrom <= Math.max(from, stopAt ?? 0)) break;
+      if (endsRequest) allowance = Math.min(allowance, from > 0 ? FOLLOWED_BYTES : FIRST_BYTES);
+      allowance -= line.text?.length ?? 0;
+      if (readFrom === from || allowance < 0) break;
     }
     Object.assign(conversation, { offset, changedWall: mtimeMs });
     if (readFrom > from) {

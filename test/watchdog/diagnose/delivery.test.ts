@@ -8,7 +8,7 @@ async function setUp({ hasChatted = true } = {}) {
   const api = await startBotApi();
   onTestFinished(() => api.close());
   const bot = api.addBot();
-  const { story, cc } = await beginStory({ telegram_api: api.url });
+  const { story, cc } = await beginStory({ telegram_api: api.url, action: 'notify' });
   Object.assign(cc, { bot }).session.token = bot.token;
   if (hasChatted) cc.chat(900);
   await story.look();

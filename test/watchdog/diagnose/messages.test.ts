@@ -10,6 +10,7 @@ const enqueue = (transcript, id) => transcript.queue('enqueue', { content: chann
 describe('NO_REPLY', () => {
   test.each([
     ['no reply', true, (t) => t.answer()],
+    ['a turn full of screenshots', true, (t) => [t.toolUse('Read', { image: 'x'.repeat(5e6) }), t.answer()]],
     ['a reply', false, (t) => t.toolUse(REPLY, { chat_id: '4242' })],
     ['a reaction', false, (t) => t.toolUse('mcp__plugin_telegram_telegram__react')],
     ['a reply that failed', true, (t) => t.toolUse(REPLY, {}, { error: 'reply failed: Bad Request' })],
@@ -78,7 +79,7 @@ describe('NO_REPLY', () => {
     cc.transcript.channelPrompt();
     await story.look();
     cc.transcript.toolUse();
-    appendFileSync(cc.transcript.path, `${'x'.repeat(5e6)}\n`);
+    appendFileSync(cc.transcript.path, `${'x'.repeat(5e5)}\n`.repeat(10));
     cc.transcript.answer();
     cc.transcript.turnEnd();
     expect(await story.run()).toEqual([]);
