@@ -63,6 +63,8 @@ export function groupFlags(args: string[]): string[][] {
   return groups;
 }
 
+export const isContinueFlag = (arg: string): boolean => arg === '-c' || arg === '--continue';
+
 export function flagsToRepeat(args: string[]): string[] {
   return groupFlags(args)
     .filter(([flag = '']) => !NOT_REPEATED.test(flag))

@@ -2,7 +2,7 @@ import { isSame } from '../../system/process.ts';
 import type { RegistryEntry } from '../../system/registry.ts';
 import type { Launch } from '../model/launch.ts';
 import type { Claude } from '../model/processes.ts';
-import type { ClaudeProcess } from './claude-argv.ts';
+import { type ClaudeProcess, flagsToRepeat } from './claude-argv.ts';
 
 export interface Running {
   process: ClaudeProcess;
@@ -22,6 +22,8 @@ export async function updateLaunch(
   return {
     ...start,
     server: claude.server,
+    // --continue stands in for the conversation only until that is known.
+    flags: claude.conversationId ? flagsToRepeat(start.flags) : start.flags,
     hasWorker: start.hasWorker || claude.worker !== undefined,
     cwd: registry?.cwd ?? start.cwd ?? cwd ?? last?.cwd,
     startWall: start.startWall ?? claude.startWall,

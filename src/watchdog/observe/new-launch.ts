@@ -5,7 +5,14 @@ import { readArgv, readLink } from '../../system/process.ts';
 import { paneAddress } from '../../terminal/pane.ts';
 import type { Launch } from '../model/launch.ts';
 import { isStartedByWatchdog } from './claude.ts';
-import { type ClaudeProcess, claudePath, flagsToRepeat, hidesFlags, resumedConversation } from './claude-argv.ts';
+import {
+  type ClaudeProcess,
+  claudePath,
+  flagsToRepeat,
+  hidesFlags,
+  isContinueFlag,
+  resumedConversation,
+} from './claude-argv.ts';
 import { findOrigin } from './supervisor.ts';
 
 /** These describe the terminal, shell or service that a process is in, and would be wrong in another. */
@@ -33,12 +40,14 @@ export function describeStart(
   const environment = environmentToKeep(env);
   const isOurs = isStartedByWatchdog(claude);
   const resumed = resumedConversation(claude.args);
+  const continues = claude.args.filter(isContinueFlag);
+  const isAsBefore = !resumed && continues.length === 0 && last?.cwd === attempt(() => readLink(claude.pid, 'cwd'));
   return {
     claude: { pid: claude.pid, start: claude.start },
     // Until its registry file says otherwise, as it cannot behind a start-up dialog.
-    conversation: resumed ?? last?.conversation,
-    transcript: resumed ? undefined : last?.transcript,
-    flags: isOurs && hidesFlags(claude) ? (last?.flags ?? []) : flagsToRepeat(claude.args),
+    conversation: isAsBefore ? last?.conversation : resumed,
+    transcript: isAsBefore ? last?.transcript : undefined,
+    flags: isOurs && hidesFlags(claude) ? (last?.flags ?? []) : [...continues, ...flagsToRepeat(claude.args)],
     claudeConfigDir: env.CLAUDE_CONFIG_DIR,
     pane: paneAddress(env),
     tmuxSession: last?.tmuxSession,

@@ -13,6 +13,7 @@ import { isAttended } from '../../../terminal/pane.ts';
 import type { Launch } from '../../model/launch.ts';
 import type { Obstacle, RestartReport } from '../../model/repair.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { flagsToRepeat } from '../../observe/claude-argv.ts';
 import { findSupervisor } from '../../observe/supervisor.ts';
 import { readLaunch } from '../../store/launches.ts';
 import type { Context } from '../context.ts';
@@ -122,7 +123,7 @@ export async function restart(context: Context, seen: Snapshot, isNew = false): 
   const conversation = last?.transcript && !existsSync(last.transcript) ? undefined : last?.conversation;
   const launch = last && {
     ...last,
-    flags: flagsForLastMode(last, saved.screen),
+    flags: flagsForLastMode(isNew ? { ...last, flags: flagsToRepeat(last.flags) } : last, saved.screen),
     conversation: isNew ? undefined : conversation,
   };
   const start = { session, launch, claude: claudeToEnd(seen, last) };

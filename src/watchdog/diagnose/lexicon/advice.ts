@@ -1,4 +1,4 @@
-import { BOT_SESSION } from '../../../config/bot-session.ts';
+import { isBotSession } from '../../../config/bot-session.ts';
 import type { Session } from '../../../config/sessions.ts';
 import { commandLine } from '../../../system/command-line.ts';
 import { shellQuote } from '../../../system/quote.ts';
@@ -29,11 +29,10 @@ export function reconnectIt({ session, claude }: Pick<Snapshot, 'session' | 'cla
 }
 
 export function reviveIt(seen: Pick<Snapshot, 'session' | 'claude'>): Advice {
-  const { hasClaude, name } = seen.session;
-  if (!hasClaude && name === BOT_SESSION) {
+  if (isBotSession(seen.session)) {
     return { advice: 'systemd restarts it. If it stays down: journalctl -t mcp-watchdog' };
   }
-  if (!hasClaude) return { advice: 'To fix: start the program that polls for it again.' };
+  if (!seen.session.hasClaude) return { advice: 'To fix: start the program that polls for it again.' };
   const [reconnect, restart] = [reconnectIt(seen), restartIt(seen.session, 'Or restart it:')];
   return { advice: `${reconnect.advice} ${restart.advice}`, botAdvice: `${reconnect.botAdvice}\n${restart.botAdvice}` };
 }

@@ -341,17 +341,19 @@ test('the conversation resumed without --channels is CHANNEL_OFF, and a restart 
   expect([isAlive(resumed.pid), cc.claude.args]).toEqual([false, [...resumed.args, ...first.args]]);
 });
 
-test('a restart that stalls before its conversation is open does not forget it', async () => {
+test.each([
+  [['--resume', 'earlier'], 'earlier --channels'],
+  [['--continue'], ' --continue --channels'],
+])('a start with %s that stalls before its conversation is open is not forgotten', async (args, given) => {
   const world = await setUp();
   const cc = world.addSession('cc', { dialog: 'trust' });
-  const id = 'earlier-conversation';
-  world.writeFile(`.claude/projects/${cc.cwd.replace(/\W|_/g, '-')}/${id}.jsonl`, '');
-  await cc.start({ args: ['--resume', id, ...CHANNEL] });
+  world.writeFile(`.claude/projects/${cc.cwd.replace(/\W|_/g, '-')}/earlier.jsonl`, '');
+  await cc.start({ args: [...args, ...CHANNEL] });
   await world.tick();
   await signal(cc.claude.pid, 'SIGKILL');
-  world.useScript('echo "$WATCHDOG_CONVERSATION_ID" > ~/resumed');
+  world.useScript('echo "$WATCHDOG_CONVERSATION_ID $WATCHDOG_CLAUDE_FLAGS" > ~/resumed');
   await world.run(['restart', 'cc']);
-  expect(readFileSync(join(world.home, 'resumed'), 'utf8')).toBe(`${id}\n`);
+  expect(readFileSync(join(world.home, 'resumed'), 'utf8')).toBe(`${given} ${CHANNEL[1]}\n`);
 });
 
 test('with no status in the registry, the screen says that claude is at work', async () => {
