@@ -69,6 +69,8 @@ const Delivery = z.lazy(() =>
     waiting: z.array(z.object({ ...Ref.shape, isDelivered: yes })),
     /** When Telegram's queue was last seen. */
     checkedAt: maybeNumber,
+    /** How many updates it held then. */
+    pending: maybeNumber,
     /** When a poller was first seen working again. */
     backAt: maybeNumber,
     /** When Telegram's queue was first seen empty after that. */

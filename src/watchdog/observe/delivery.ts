@@ -33,7 +33,8 @@ function add(delivery: Delivery, messages: MessageRef[], isDelivered: (message: 
 async function checkTelegram(seen: Snapshot, delivery: Delivery, conversation?: Conversation): Promise<void> {
   const { bot, session, clock } = seen;
   if (bot?.kind !== 'ok' || bot.hasWebhook || !session.token) return;
-  if (bot.pending > 0) {
+  // With no poller the queue only grows, so an unchanged count needs no second request.
+  if (bot.pending > 0 && bot.pending !== delivery.pending) {
     const waiting = await readBacklog(session, session.token);
     if (!waiting) {
       delivery.checkedAt = undefined;
@@ -44,7 +45,7 @@ async function checkTelegram(seen: Snapshot, delivery: Delivery, conversation?: 
     add(delivery, unlisted, (message) => held.some((other) => isSameMessage(message, other)));
     delivery.isPartial ||= waiting.isPartial;
   }
-  delivery.checkedAt = clock.now;
+  Object.assign(delivery, { checkedAt: clock.now, pending: bot.pending });
 }
 
 function noteTraffic(delivery: Delivery, { arrived, dropped }: Traffic): void {
@@ -103,7 +104,7 @@ export async function followDelivery(
   if (poller && startedAt(poller, clock) - (delivery.checkedAt ?? Infinity) > FRESH_FOR) delivery.isPartial = true;
   if (traffic.hasGap) Object.assign(delivery, { waiting: [], isBlind: true });
   if (isDown(seen)) Object.assign(delivery, { backAt: undefined, drainedAt: undefined });
-  else delivery.backAt ??= clock.now;
+  else Object.assign(delivery, { backAt: delivery.backAt ?? clock.now, pending: undefined });
   noteTraffic(delivery, traffic);
   if (!isFetching(seen)) await checkTelegram(seen, delivery, conversation);
   if (isDown(seen)) return undefined;

@@ -43,9 +43,10 @@ test('with nothing waiting, Telegram’s queue is not read, and the recovery say
 });
 
 test('messages that Claude got, at once or into its queue, are counted, and none is confirmed by the look', async () => {
-  const { bot, story, cc, outage, recover } = await setUp();
+  const { api, bot, story, cc, outage, recover } = await setUp();
   const [first, second] = await outage('one', 'two');
   expect([bot.pending, JSON.stringify(story.state)]).toEqual([2, expect.not.stringContaining('two')]);
+  expect(api.callsTo('getUpdates')).toHaveLength(1);
   cc.transcript.queue('enqueue', { content: channelTag(second) });
   expect(await recover(first)).toContain('2 messages were waiting, and Claude has them');
 });
