@@ -8,7 +8,8 @@ import { type ClaudeId, readScreen, registryOf, type Screen } from './read.ts';
 
 export interface Refusal extends Failure {
   /**
-   * `in-use`: a person or a dialog has the keyboard, which passes. `stale`: the dialog that was meant is gone.
+   * `in-use`: a person or a dialog has the keyboard, or tmux is slow, which passes.
+   * `stale`: the dialog that was meant is gone.
    * `impossible`: trying again would not help.
    */
   kind: 'in-use' | 'impossible' | 'stale';
@@ -17,14 +18,14 @@ export interface Refusal extends Failure {
 /** The screen after the keys, or why they were not sent or not taken. */
 export type Typed = ({ ok: true } & Screen) | Refusal;
 
-const LOCK_WAIT = 3 * SECOND;
+const LOCK_WAIT = 6 * SECOND;
 
 export const refusal = (kind: Refusal['kind'], reason: string): Refusal => ({ ok: false, kind, reason });
 
 /** The screen, if keys sent now would reach this claude and disturb nobody. It only looks. */
 export async function checkKeyboard(claude: ClaudeId): Promise<Typed> {
   const screen = await readScreen(claude);
-  if (!screen.ok) return refusal('impossible', screen.reason);
+  if (!screen.ok) return refusal(screen.timedOut ? 'in-use' : 'impossible', screen.reason);
   if (screen.isAttended) return refusal('in-use', REASONS.attended);
   const now = findAlive(claude);
   if (!now || isStopped(now) || now.foregroundGroup !== now.group) return refusal('impossible', REASONS.notForeground);

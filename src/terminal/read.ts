@@ -5,7 +5,7 @@ import type { ProcessId } from '../system/process.ts';
 import { type RegistryEntry, readRegistry } from '../system/registry.ts';
 import type { Result } from '../system/result.ts';
 import { countdown } from '../system/wait.ts';
-import { capturePane, type Pane } from './capture.ts';
+import { capturePane, type Pane, type Unreadable } from './capture.ts';
 import { type DialogContent, findDialog } from './dialog.ts';
 import { findInputBox, isAgentsView, isTranscriptView } from './prompt.ts';
 import { comparable, type Grid, toPlainText } from './rows.ts';
@@ -43,6 +43,8 @@ export interface Screen extends Display {
   pane: Pane;
 }
 
+/** How long claude may take to show a key, on a host under load. */
+const REACTION_TIME = 4 * SECOND;
 const READ_EVERY = 15;
 /** Claude Code draws a change in several frames, which are less than this far apart. */
 const QUIET_TIME = 120;
@@ -77,7 +79,7 @@ async function identify(claude: ClaudeId, content: DialogContent): Promise<Dialo
   return { ...content, id, opening };
 }
 
-export async function readScreen(claude: ClaudeId): Promise<Result<Screen>> {
+export async function readScreen(claude: ClaudeId): Promise<({ ok: true } & Screen) | Unreadable> {
   const captured = await capturePane(claude);
   if (!captured.ok) return captured;
   const { pane } = captured;
@@ -90,7 +92,7 @@ export async function readScreen(claude: ClaudeId): Promise<Result<Screen>> {
 export async function waitForScreen(
   claude: ClaudeId,
   test: (screen: Screen) => boolean,
-  ms = 2 * SECOND,
+  ms = REACTION_TIME,
 ): Promise<Result<Screen>> {
   const timeLeft = countdown(ms);
   for (; ; await sleep(READ_EVERY)) {

@@ -1,4 +1,3 @@
-import type { Result } from '../system/result.ts';
 import type { Pane } from './capture.ts';
 import { checkPrompt, type Refusal, refusal, type Typed, withKeyboard } from './guard.ts';
 import { pasteText, pressKeys } from './keys.ts';
@@ -17,12 +16,11 @@ const SHORTEST_ROW = 10;
 const LONGEST_BURST = 16;
 const MOST_MOVES = 30;
 
-const orRefusal = (screen: Result<Screen>): Typed => (screen.ok ? screen : refusal('impossible', screen.reason));
-
 /** Waits for the screen to pass the test, and refuses with `reason` if it does not. */
 async function expectScreen(claude: ClaudeId, test: (screen: Screen) => boolean, reason: string): Promise<Typed> {
-  const screen = orRefusal(await waitForScreen(claude, test));
-  return !screen.ok || test(screen) ? screen : refusal('impossible', reason);
+  const screen = await waitForScreen(claude, test);
+  if (!screen.ok) return refusal('impossible', screen.reason);
+  return test(screen) ? screen : refusal('impossible', reason);
 }
 
 /** The screen after a key that was taken. The key may have ended claude, as /exit does, and that is no failure. */
@@ -48,7 +46,8 @@ async function enterText(
 ): Promise<Typed> {
   const isShown = (screen: Screen): boolean => {
     const [shown, wanted] = [comparable(read(screen) ?? ''), comparable(text)];
-    return shown === wanted || (shown.startsWith(CUT_OFF) && wanted.endsWith(shown.slice(CUT_OFF.length)));
+    const end = shown.startsWith(CUT_OFF) ? shown.slice(CUT_OFF.length) : '';
+    return shown === wanted || (end !== '' && wanted.endsWith(end));
   };
   await pasteText(pane, text);
   const shown = await expectScreen(claude, isShown, REASONS.notShown);
@@ -101,13 +100,16 @@ async function enterInField(claude: ClaudeId, screen: Screen, dialog: Dialog, li
   if (fieldText !== '') return refusal('in-use', fieldText ? REASONS.fieldHasText : REASONS.noTextField);
   const read = (now: Screen): string | undefined =>
     now.dialog?.opening === dialog.opening ? now.dialog.fieldText : undefined;
-  return enterText(claude, selected, line, read);
+  // Enter straight after a backslash would start a new line.
+  return enterText(claude, selected, line.replace(/\\$/, '$& '), read);
 }
 
 function checkText(line: string): Refusal | undefined {
   if (/[\p{Cc}\u2028\u2029]/u.test(line)) return refusal('impossible', REASONS.controlCharacter);
-  if (line === '') return refusal('impossible', REASONS.noText);
-  if (/^[\s\p{Cf}]*!/u.test(line)) return refusal('impossible', REASONS.shellMode);
+  // Claude Code drops invisible characters, so they must not hide a ! or pass for text.
+  const visible = comparable(line);
+  if (visible === '') return refusal('impossible', REASONS.noText);
+  if (/^\p{Cf}*!/u.test(visible)) return refusal('impossible', REASONS.shellMode);
   return line.length >= LONGEST_LINE ? refusal('impossible', REASONS.tooLong(LONGEST_LINE - 1)) : undefined;
 }
 

@@ -39,7 +39,9 @@ test.each([
   ['one\n!two', REASONS.controlCharacter],
   ['a\x1b[201~\r', REASONS.controlCharacter],
   ['a\u009b201~', REASONS.controlCharacter],
+  ['\ufe0f!ls', REASONS.shellMode],
   [' ', REASONS.noText],
+  ['\u200b', REASONS.noText],
   ['x'.repeat(800), REASONS.tooLong(799)],
 ])('text %# is refused before any pane is looked at', async (text, reason) => {
   expect(await typeLine({ pid: process.pid, start: 0, configDir: '' }, text)).toMatchObject({ ok: false, reason });
@@ -103,6 +105,14 @@ test('a draft, a suspended claude and a person at the keyboard each stop the key
   await waitFor(() => world.tmux('list-clients'));
   expect(await typeLine(claude, 'hello')).toMatchObject({ kind: 'in-use', reason: REASONS.attended });
   expect(cc.keys).toBe('half typed');
+});
+
+test('a tmux that does not answer is a reason to wait', async () => {
+  const { world, claude } = await start();
+  const server = Number(await world.tmux('display-message', '-p', '#{pid}'));
+  await signal(server, 'SIGSTOP');
+  const typed = await typeLine(claude, 'hello').finally(() => process.kill(server, 'SIGCONT'));
+  expect(typed).toMatchObject({ kind: 'in-use', reason: REASONS.tmuxFailed('') });
 });
 
 test('a claude outside tmux is named as the cause', async () => {

@@ -4,7 +4,7 @@ import { findAlive, isSame, isStopped, socketInodes } from '../../../system/proc
 import { failure, type Result } from '../../../system/result.ts';
 import { killProcess } from '../../../system/signal.ts';
 import { readSockets } from '../../../system/sockets.ts';
-import { until } from '../../../system/wait.ts';
+import { countdown, until } from '../../../system/wait.ts';
 import { checkKeyboard, checkPrompt } from '../../../terminal/guard.ts';
 import { enterCommand } from '../../../terminal/type.ts';
 import type { Claude } from '../../model/processes.ts';
@@ -15,10 +15,8 @@ import { findPollerOf } from '../../observe/poller.ts';
 import { isParked } from '../../observe/polling.ts';
 import { RECONNECT_REASONS as REASONS } from './reconnect-lexicon.ts';
 
-const TYPING_TIME = 2 * SECOND;
-const POLLER_TIME = 8 * SECOND;
 const REGISTRATION_TIME = 2 * SECOND;
-export const RECONNECT_TIME = TYPING_TIME + POLLER_TIME + REGISTRATION_TIME;
+export const RECONNECT_TIME = 12 * SECOND;
 
 function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude): boolean {
   const poller = findPollerOf(session.dir, claude, clock);
@@ -46,10 +44,11 @@ export async function reconnectObstacle({ claude, launch }: Snapshot): Promise<O
 export async function reconnectChannel(seen: Snapshot): Promise<Result> {
   const { claude } = seen;
   if (!claude) return failure(REASONS.noClaude);
+  const timeLeft = countdown(RECONNECT_TIME - REGISTRATION_TIME);
   const startWall = Date.now();
   const typed = await enterCommand(claude, `/mcp reconnect ${claude.server}`);
   if (!typed.ok) return failure(typed.reason);
-  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), POLLER_TIME, 100);
+  const isPolling = await until(() => attempt(() => hasNewPoller(seen, claude)), timeLeft(), 100);
   if (!isPolling) return failure(REASONS.noPoller);
   // A stopped poller cannot act on the SIGTERM that replaces it.
   const old = seen.poller?.thief ? undefined : findAlive(seen.poller);
