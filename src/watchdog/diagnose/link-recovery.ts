@@ -24,7 +24,8 @@ function nextLook({ openFault, clock: { now } }: Snapshot, link: Link): number |
   const { poll, pollerStartedAt, previousLookAt = -Infinity } = link;
   const age = now - pollerStartedAt;
   const isConflict = openFault === 'POLLER_CONFLICT';
-  if (age < JUST_STARTED && openFault !== 'MCP_STALE' && !isConflict) return now + Math.max(SHORTEST_PAUSE, age);
+  const needsTime = poll && (isConflict || openFault === 'MCP_STALE');
+  if (age < JUST_STARTED && !needsTime) return now + Math.max(SHORTEST_PAUSE, age);
   if (!poll || !isConflict) return poll?.dueAt;
   // A conflict always has a new poll to wait for, so it gets only one extra look for each tick.
   return now - previousLookAt > 2 * LONGEST_POLL_IN_CONFLICT ? poll.sentAt + LONGEST_POLL_IN_CONFLICT : undefined;

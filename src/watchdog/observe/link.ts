@@ -1,4 +1,3 @@
-import type { Session } from '../../config/sessions.ts';
 import type { Clock } from '../../system/clock.ts';
 import { type Process, readLink, socketInode } from '../../system/process.ts';
 import type { SocketTable } from '../../system/sockets.ts';
@@ -9,7 +8,6 @@ import { startedAt } from './clock.ts';
 import { followPolling } from './polling.ts';
 
 interface PollerSockets {
-  session: Session;
   poller: Process;
   /** It is not the poller of the last look. */
   isNew: boolean;
@@ -27,7 +25,8 @@ export function observeLink(
   if (isNew) memory.polling = undefined;
   if (!inodes) return { whyNoLink: `may not read /proc/${poller.pid}/fd` };
   if (typeof sockets === 'string') return { whyNoLink: sockets };
-  if (readLink(poller.pid, 'ns/net') !== readLink(process.pid, 'ns/net')) {
+  const network = readLink(poller.pid, 'ns/net');
+  if (network && network !== readLink(process.pid, 'ns/net')) {
     return { whyNoLink: 'it runs in another network namespace, such as a container’s' };
   }
 

@@ -82,7 +82,7 @@ function observeLinks(snapshots: Snapshot[], { sessions }: Memory, clock: Clock)
     Object.assign(memory, { poller: { pid, start, withoutPidFile }, pollerSeenAt: clock.now, graceFrom: undefined });
     try {
       const inodes = inodesOf.get(poller);
-      Object.assign(poller, observeLink({ session, poller, isNew, isOfficial, inodes, sockets }, memory, clock));
+      Object.assign(poller, observeLink({ poller, isNew, isOfficial, inodes, sockets }, memory, clock));
     } catch (error) {
       seen.failure = describeError(error);
     }

@@ -62,12 +62,19 @@ function findPoll(
   return { sentAt, dueAt: sentAt + longest, isCertain: waiting !== undefined && socket.bytesReceived > 0 };
 }
 
+function followsAnsweredPoll(last: Polling | undefined, poll: Poll, look: PollingLook): boolean {
+  if (!last?.hadPoll || poll.sentAt <= Math.max(last.lookedAt, look.pollerStartedAt + START_UP)) return false;
+  const wasAnswered = ({ inode, bytesReceived }: TcpSocket): boolean =>
+    bytesReceived > (last.sockets[inode]?.[0] ?? Infinity);
+  return look.now - last.lookedAt < BEFORE_CLIENT_TIMEOUT || look.sockets.some(wasAnswered);
+}
+
 /** A nearby server answers within one kernel tick, so there the stamps cannot tell, and segments are counted instead. */
 function isAwaitingAnswer(last: Polling | undefined, sockets: TcpSocket[], pollsCalmly: boolean): boolean {
   const waiting = sockets.find(isWaiting);
   if (!waiting || waiting.roundTripMs > STAMP_SLACK_MS) return waiting !== undefined;
   const surplusBefore = ({ inode }: TcpSocket): number | undefined => last?.sockets[inode]?.[2];
-  // A TLS handshake leaves a new connection's count open to doubt, but an answer that took time shows that the stamps can tell.
+  // A handshake upsets a new connection's count. But if another socket shows its answer, the stamps can be trusted.
   if (surplusBefore(waiting) === undefined) return waiting.surplusSent > 0 || !sockets.every(isWaiting);
   const change = sockets.reduce((sum, each) => sum + each.surplusSent - (surplusBefore(each) ?? each.surplusSent), 0);
   // A long answer takes several segments and upsets the count. Calm polling shows that a request is out after all.
@@ -90,12 +97,7 @@ export function followPolling(
   const sockets = look.sockets.toSorted((a, b) => a.msSinceSend - b.msSinceSend);
   const heardAt = findHeardAt(last, look);
   const poll = findPoll(last, sockets, heardAt, look);
-  const hasCompletedPoll = Boolean(
-    last?.hadPoll &&
-      poll &&
-      poll.sentAt > Math.max(last.lookedAt, pollerStartedAt + START_UP) &&
-      now - last.lookedAt < BEFORE_CLIENT_TIMEOUT,
-  );
+  const hasCompletedPoll = poll !== undefined && followsAnsweredPoll(last, poll, look);
   const { window, highRate, isDownloading } = measureTraffic(last, sockets, now);
   const isPolling = poll && (poll.isCertain || last?.hadPoll);
   const isWorking = isPolling || (last ? isDownloading && last.workedAt !== undefined : look.isOfficial);

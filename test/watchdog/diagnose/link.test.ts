@@ -170,3 +170,13 @@ test('a connection that the server has closed counts as heard from only if the p
   const heardAt = (inodes) => followPolling(memory, { ...look, sockets: [], inodes, now: 140_000 }).link.heardAt;
   expect([heardAt([1]), heardAt([])]).toEqual([memory.heardAt, 140_000]);
 });
+
+test('looks five minutes apart tell a completed poll from a hung one that was replaced', () => {
+  const hasCompleted = (step) => {
+    const model = new PollerModel(NETWORKS['behind nginx']);
+    model.until(7 * MINUTE, model[step]);
+    const look = (now) => ({ sockets: model.socketsAt(now), inodes: [], now, pollerStartedAt: 0, isOfficial: true });
+    return followPolling(followPolling(undefined, look(10_000)).memory, look(310_000)).link.hasCompletedPoll;
+  };
+  expect([hasCompleted('poll'), hasCompleted('hang')]).toEqual([true, false]);
+});
