@@ -67,7 +67,7 @@ export const START_PROBLEMS = {
     advice: 'Put a line TELEGRAM_BOT_TOKEN=<token> there.',
   }),
   neverSeen: {
-    reason: 'it has never been seen running, so its working folder and flags are unknown',
+    reason: 'it has never been seen running with its channel on, so its working folder and flags are unknown',
     advice: START_YOURSELF,
   },
   flagsUnknown: {
