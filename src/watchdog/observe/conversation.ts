@@ -6,7 +6,7 @@ import { type ConversationFacts, messagesAt, STALLED_AFTER } from '../model/conv
 import type { SessionMemory } from '../model/memory.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { anchor, startedAt } from './clock.ts';
-import { isDown } from './fetching.ts';
+import { isDown, mayHaveUnseenPoller } from './fetching.ts';
 import type { Traffic } from './messages.ts';
 import { endLimitsThatHaveReset, followLogin, shareProof } from './proof.ts';
 
@@ -77,7 +77,9 @@ async function observeConversation(seen: Snapshot, memory: SessionMemory): Promi
   if (conversation) endLimitsThatHaveReset(conversation, clock.wall);
   followLogin(seen, memory);
   const hasDialog = claude?.dialog || claude?.status === 'waiting' || memory.waiting;
-  const hasDelivery = isDown(seen) || traffic.dropped.length > 0 || memory.delivery;
+  const canFollow = !mayHaveUnseenPoller(seen);
+  if (!canFollow) memory.delivery = undefined;
+  const hasDelivery = canFollow && (isDown(seen) || traffic.dropped.length > 0 || memory.delivery);
   return {
     conversation,
     account: memory.account,

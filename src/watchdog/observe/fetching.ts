@@ -17,4 +17,10 @@ export function isLeaking({ poller, claude }: Snapshot): boolean {
   return poller !== undefined && (!claude || poller.thief !== undefined || claude.channelSkipped !== undefined);
 }
 
+/** A poller that the snapshot does not show may be using the session's token, and a look at the backlog would disturb it. */
+export function mayHaveUnseenPoller({ poller, copyOf, isInContainer, absence }: Snapshot): boolean {
+  const isElsewhere = copyOf !== undefined || isInContainer === true;
+  return !poller && (isElsewhere || absence?.why === 'unidentified' || absence?.why === 'copied');
+}
+
 export const isDown = (seen: Snapshot): boolean => !isFetching(seen) || isLeaking(seen);

@@ -170,3 +170,14 @@ test('a message that Telegram still holds is not called lost', async () => {
   cc.reconnect();
   expect([await story.run(), quoted()]).toEqual([['✅ [cc] MCP'], []]);
 });
+
+test.each([{ copyOf: '/other' }, { isInContainer: true }, { absence: { why: 'unidentified' } }])(
+  'Telegram’s queue is left alone where a poller may be out of sight: %j',
+  async (facts) => {
+    const { api, cc, outage, recover, quoted } = await setUp();
+    cc.facts = facts;
+    await outage('one');
+    await recover();
+    expect([api.callsTo('getUpdates'), quoted()]).toEqual([[], []]);
+  },
+);

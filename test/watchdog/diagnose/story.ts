@@ -77,7 +77,7 @@ class Cast {
     if (failure) return { ...base, failure };
     const server = 'plugin:telegram:telegram';
     const claude = this.claude && { ...this.claude, transcript: path, server, account, configDir: story.folder };
-    return { ...base, claude, poller, bot: { kind: 'ok', pending: bot?.pending ?? 0 } };
+    return { ...base, ...this.facts, claude, poller, bot: { kind: 'ok', pending: bot?.pending ?? 0 } };
   }
 }
 
