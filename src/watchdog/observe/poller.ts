@@ -24,6 +24,8 @@ import { startedAt } from './clock.ts';
 /** claude, the plugin's wrapper, perhaps a shell, the poller. */
 export const LEVELS_TO_POLLER = 3;
 const WELL_AFTER = 30 * SECOND;
+/** These use the network to fetch a server before they start it. */
+const INSTALLER = /^(\S*\/)?(npm|npx|uvx?|bunx|bun (run --cwd|install))( |$)|\/np[mx](-cli\.js)? /;
 const PID_MAX = 2 ** 22;
 
 export type PollerProcess = Process & Pick<Poller, 'withoutPidFile'>;
@@ -92,11 +94,12 @@ export function findPollerWithoutPidFile(claude: Process): PollerProcess | undef
     const stdio = [0, 1, 2].map((fd) => readLink(pid, `fd/${fd}`) ?? '');
     // The commands that claude runs as tools get no input, and write to a file.
     if (claudeArguments(argv, comm) || !stdio.slice(0, 2).every((link) => /^(socket|pipe):/.test(link))) return false;
+    if (INSTALLER.test(argv.join(' '))) return false;
     const isNamed = /telegram/i.test(argv.join(' ')) || isOfficialPlugin(readEnviron(pid)) || isPollerArgv(argv);
     return isNamed && socketInodes(pid).some((inode) => !stdio.includes(`socket:[${inode}]`));
   };
   const pollers = descendantsOf(claude, LEVELS_TO_POLLER).filter((each) => attempt(() => isPoller(each)));
-  // A wrapper such as npx comes before the program that it runs.
+  // A wrapper comes before the program that it runs.
   const [poller, another] = pollers.filter(({ pid }) => !pollers.some(({ ppid }) => ppid === pid));
   return poller && !another ? { ...poller, withoutPidFile: true } : undefined;
 }
