@@ -126,7 +126,7 @@ test("what an install from a clone tells the user to type works, though neither 
   expect(await box.sh(`${/export PATH=.*/.exec(output)[0]}; mcp-watchdog status`)).toMatch(/^SESSION/);
 
   await box.inside(({ sessions, signal }) => signal(sessions.cc.pollerPid, 'SIGKILL'));
-  await box.sh(/bash ~.*/.exec(await box.message('PLUGIN_DEAD'))[0].replace('bash', 'PATH=$PATH:~/.local/bin bash'));
+  await box.sh(/restart it: (.*)/.exec(await box.message('PLUGIN_DEAD'))[1]);
   await box.tick();
   await box.message('✅ [cc]');
 
