@@ -18,8 +18,10 @@ console.log(
   `Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n\n| what | measured | target |\n| --- | --- | --- |`,
 );
 for (const name of names) {
+  const start = performance.now();
   for (const { what, measured, target, ok } of await PARTS[name]()) {
     console.log(`| ${what} | ${measured} | ${target}${ok ? '' : ' **missed**'} |`);
     if (!ok) process.exitCode = 1;
   }
+  console.error(`(${name} took ${Math.round((performance.now() - start) / 1000)} s)`);
 }
