@@ -41,16 +41,16 @@ parse_registry() {
     }'
 }
 
-# Prints the transcripts whose latest answer is an API error.
-find_failed() {
+# Prints the transcripts whose latest answer is an API error or a plan. The registry calls a plan a permission prompt.
+find_stopped() {
   for file; do
     shift
     [ -f "$file" ] && set -- "$@" "$file"
   done
   tail -c 32768 /dev/null "$@" 2>/dev/null | awk '
-    function finish() { if (failed) print file }
-    /^==> / { finish(); file = $2; failed = 0 }
-    /"type":"assistant"/ { failed = /"isApiErrorMessage":true/ }
+    function finish() { if (stopped) printf " %s", file }
+    /^==> / { finish(); file = $2; stopped = 0 }
+    /"type":"assistant"/ { stopped = /"isApiErrorMessage":true|"name":"ExitPlanMode"/ }
     END { finish() }'
 }
 
@@ -59,9 +59,11 @@ filter_turns() {
   cd "$1" || exit
   known=$state/wake-turns-$2
   entries=$(read_registry)
+  pause=1
   while :; do
-    # Lets a burst of changes pass, and the transcript be written.
-    sleep 1
+    # Lets a burst of changes pass, and the transcript be written. A registry that keeps changing is read less often.
+    sleep $pause
+    pause=2
     before=$entries
     entries=$(read_registry)
     dialogs='' young=''
@@ -73,9 +75,11 @@ filter_turns() {
         *) set -- "$@" "$item" ;;
       esac
     done
-    summary=$dialogs$(find_failed "$@")
-    if [ "$summary" != "$(cat "$known" 2>/dev/null)" ]; then
-      printf '%s' "$summary" >"$known"
+    summary=$dialogs$(find_stopped "$@")
+    previous=''
+    [ -f "$known" ] && IFS= read -r previous <"$known"
+    if [ "$summary" != "$previous" ]; then
+      printf '%s\n' "$summary" >"$known"
       wake
     fi
     # Nothing starts this script again for a change made while it runs.

@@ -68,16 +68,17 @@ export async function benchMonit(): Promise<Figure[]> {
     await world.run(['tick']);
     await sleep(12_000);
     const seen = JSON.parse((await world.run(['status', '--json'])).stdout).sessions;
-    const named = FAULTS.filter(([fault], at) =>
-      seen.some(({ name, state }) => name === `s${at}` && state === fault),
-    ).length;
+    const wrong = FAULTS.flatMap(([fault], at) => {
+      const { state } = seen.find(({ name }) => name === `s${at}`);
+      return state === fault ? [] : `${fault} read as ${state}`;
+    });
     const noticed = sessions.filter(({ name }) => existsSync(join(world.home, `noticed-${name}`))).length;
     return [
       {
         what: `faults named, of ${FAULTS.length}`,
-        measured: `${named}; Monit noticed ${noticed}`,
+        measured: [FAULTS.length - wrong.length, ...wrong, `Monit noticed ${noticed}`].join('; '),
         target: 'all',
-        ok: named === FAULTS.length,
+        ok: wrong.length === 0,
       },
       {
         what: `Monit, ${FAULTS.length} healthy sessions`,

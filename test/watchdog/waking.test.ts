@@ -70,6 +70,14 @@ describe('wake.sh', () => {
     expect(await turnWakes()).toBe(true);
   });
 
+  test('wakes at once for a plan, which the registry calls a permission prompt', async () => {
+    const { dir, register, turnWakes } = scratch();
+    const content = [{ type: 'tool_use', name: 'ExitPlanMode' }];
+    new Transcript(join(dir, 'projects/p/a-1.jsonl'), 'a-1').append({ type: 'assistant', message: { content } });
+    register('young', { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt: Date.now() });
+    expect(await turnWakes()).toBe(true);
+  });
+
   test('wakes when a process exits, and for an alarm unless it was cancelled', async () => {
     const { dir, wakes } = scratch();
     const child = spawn('cat');
