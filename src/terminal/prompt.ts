@@ -26,8 +26,9 @@ function readDraft(rows: Row[], { cursor, hasStyles }: Grid): string {
   if (sign === '!') return `!${typed}`;
   if (!sign?.trim()) return `${CUT_OFF}${typed}`;
   // The cursor is drawn on a placeholder's first letter, which is therefore not dim like the rest.
-  const isPlaceholder = cursor.column === PROMPT_WIDTH && shown.length > 1 && (typed.length === 1 || !hasStyles);
-  return isPlaceholder ? '' : typed;
+  // Older releases leave the terminal's own cursor at the left edge, under the box.
+  const isAtStart = hasStyles ? typed.length === 1 && cursor.column <= PROMPT_WIDTH : cursor.column === PROMPT_WIDTH;
+  return isAtStart && shown.length > 1 ? '' : typed;
 }
 
 /** Finds the box by its shape, at any width and above any status line: a prompt sign between two borders. */

@@ -29,6 +29,7 @@ describe('the input line', () => {
     ['shell mode', box('! ‸'), '!'],
     ['a dim placeholder', box(`❯ ‸S${dim('end a message')}`), ''],
     ['a grey placeholder that wraps', box('❯ ‸S\x1b[38;2;153;153;153mend a', '  message\x1b[39m'), ''],
+    ['a placeholder with the cursor under the box', [...box(`❯ S${dim('end a message')}`), '‸'], ''],
     ['a placeholder without colours', [RULE, '❯ ‸Send a message', RULE], ''],
     ['a name in the border', ['─ a long name for a narrow pane ─', '❯ hi‸', RULE], 'hi'],
     ['a status line that looks like a box', [...box('❯ ‸'), `  ${RULE}`, '  ❯ main', `  ${RULE}`], ''],
