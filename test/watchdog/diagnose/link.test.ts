@@ -9,7 +9,7 @@ import { NETWORKS, PollerModel, SECOND } from './poller-model.ts';
 
 const MINUTE = 60 * SECOND;
 const END = 16 * MINUTE;
-const session = { name: 'cc', hasClaude: true, off: [], settings: { ...DEFAULTS, home: '/h', start_script: '/h/s' } };
+const session = { name: 'cc', hasClaude: true, off: [], settings: { ...DEFAULTS, home: '/h', state_dir: '/h/state' } };
 
 /** Where in the minute the ticks fall, and when the trouble begins. Polls begin at about :00 and :30. */
 const TIMINGS = [
