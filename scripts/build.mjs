@@ -34,7 +34,12 @@ const { output } = await build({
     // Names stay, so that a stack trace can be read. Node decodes an ASCII file faster.
     minify: { mangle: { keepNames: true }, codegen: { asciiOnly: true } },
     codeSplitting: {
-      groups: [chunkFor('hook', 'src/cli/run-hook.ts', 2), chunkFor('core', 'src/cli/run-tick.ts', 1)],
+      // Each chunk adds to those before it: every hook, a hook for a Telegram message, and a tick.
+      groups: [
+        chunkFor('hook', 'src/cli/run-hook.ts', 3),
+        chunkFor('channel', 'src/progress/origin.ts', 2),
+        chunkFor('core', 'src/cli/run-tick.ts', 1),
+      ],
     },
   },
 });

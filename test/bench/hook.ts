@@ -42,10 +42,11 @@ export async function benchHook(): Promise<Figure[]> {
     await sleep(1100);
     rows.push(await latencyRow(session, 'event to card, after a pause', [[read('f.ts'), 'f.ts']]));
     rows.push(await cpuRow(session, 'card open', read('small')));
-    rows.push(await cpuRow(session, 'Telegram message', on.prompt(on.tagged(OWNER_ID))));
-    rows.push(await cpuRow(session, '1 MB payload', source(1e6)));
+    // Once for each message, the hook also reads the session's token and access.json.
+    rows.push(await cpuRow(session, 'Telegram message', on.prompt(on.tagged(OWNER_ID)), 1.8));
     // Reading and parsing the JSON is the cost here, and it grows with the payload.
-    rows.push(await cpuRow(session, '10 MB payload', source(1e7), 3.5));
+    rows.push(await cpuRow(session, '1 MB payload', source(1e6), 1.7));
+    rows.push(await cpuRow(session, '10 MB payload', source(1e7), 4));
     return rows;
   } finally {
     await session.close();

@@ -18,7 +18,7 @@ test('a healthy tick loads a few files and none of the large libraries, and a ho
   await world.startSession();
   await world.tick();
   const tick = await loadedBy(world, ['tick', '--recheck']);
-  expect(tick.length).toBeLessThanOrEqual(4);
+  expect(tick.length).toBeLessThanOrEqual(5);
   for (const sign of ['photostructure/sqlite', 'jsonrpc', 'llhttp', 'ExecaError', 'CommanderError', 'ZodEmail']) {
     expect(tick.join().includes(sign), sign).toBe(false);
   }
