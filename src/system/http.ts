@@ -39,11 +39,11 @@ export class NetworkError extends Error {
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|E(NET|HOST)UNREACH|UND_ERR_CONNECT_TIMEOUT|\w*(CERT|TLS|SSL|SIGNATURE)\w*)$/;
 
-type Undici = typeof import('undici');
+type Undici = typeof import('./undici-core.ts');
 const clients = new Map<string, Promise<{ undici: Undici; dispatcher: Dispatcher }>>();
 
 async function loadClient({ proxy, no_proxy }: ProxySettings): Promise<{ undici: Undici; dispatcher: Dispatcher }> {
-  const [undici, v8] = await Promise.all([import('undici'), import('node:v8')]);
+  const [undici, v8] = await Promise.all([import('./undici-core.ts'), import('node:v8')]);
   // Optimising undici's WebAssembly parser would double the cost of a run that makes a few requests.
   // Set last, because a changed flag voids the code cache of whatever is loaded afterwards.
   v8.setFlagsFromString('--liftoff-only');
