@@ -22,8 +22,8 @@ import { dropSharedPollers, findProcesses, type SessionProcesses } from './proce
 import { lookAtSession } from './session.ts';
 import { findStrays } from './strays.ts';
 
-/** A little under five ticks, so that the timer's jitter does not make it six. */
-const FULL_CHECK_INTERVAL = 5 * MINUTE - 10 * SECOND;
+/** A little under 15 ticks, so that the timer's jitter does not make it 16. */
+const FULL_CHECK_INTERVAL = 15 * MINUTE - 10 * SECOND;
 
 export interface Observation {
   snapshots: Snapshot[];
