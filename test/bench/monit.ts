@@ -46,9 +46,9 @@ export async function benchMonit(): Promise<Figure[]> {
   try {
     const sessions = [];
     for (const at of FAULTS.keys()) {
-      sessions.push(
-        await world.startSession(`s${at}`, { args: ['--channels', 'plugin:telegram@x', '--name', `s${at}`] }),
-      );
+      const args = ['--channels', 'plugin:telegram@x', '--name', `s${at}`];
+      // Each has an account of its own, since sessions that share one also share its login and its limit.
+      sessions.push(await world.startSession(`s${at}`, { args, env: { ANTHROPIC_API_KEY: `made-up-${at}` } }));
     }
     const { pid } = spawn('monit', ['-I', '-c', world.writeFile('monitrc', monitRules(world, sessions))], {
       env: { ...world.env, PATH: process.env.PATH },
