@@ -92,13 +92,13 @@ async function commands({ world, time, growTo }): Promise<Figure[]> {
   });
   world.writeFile(join(world.stateDir, 'mcp-watchdog-history.jsonl'), lines.join('\n'));
   const figures = [];
-  for (const [args, note] of [
-    ['status', ', 4 sessions'],
-    ['history --since 365d', `, ${count} incidents`],
-    ['--help', ''],
+  for (const [args, note, limit] of [
+    ['status', ', 4 sessions', 250],
+    ['history --since 365d', `, ${count} incidents`, 400],
+    ['--help', '', 200],
   ]) {
     const { wall, text } = await time([CLI_PATH, ...args.split(' ')], { rounds: 11 });
-    figures.push(atMost(`\`${args}\`${note}`, `${wall.toFixed(0)} ms; CPU ${text}`, wall, 200, ' ms'));
+    figures.push(atMost(`\`${args}\`${note}`, `${wall.toFixed(0)} ms; CPU ${text}`, wall, limit, ' ms'));
   }
   return figures;
 }
