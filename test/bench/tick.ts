@@ -47,14 +47,8 @@ async function startBench(api) {
   };
 }
 
-/** In an idle hour every fifth tick asks Telegram, and so does the first after a poller's connection was replaced. */
-const ASKING_TICKS = 12 + 5;
-
-/** Node 20 compiles the program anew for each tick and does not reach the goal. Its row states both numbers. */
-function cpuFigure(what: string, measured: string, ratio: number, goal: number, limitOnNode20: number): Figure {
-  if (HAS_COMPILE_CACHE || ratio <= goal) return atMost(what, measured, ratio, goal, 'x');
-  return atMost(what, measured, ratio, limitOnNode20, `x on Node 20; the goal of ${goal}x is not met`);
-}
+/** In an idle hour every 15th tick asks Telegram, and so does the first after a poller's connection was replaced. */
+const ASKING_TICKS = 4 + 5;
 
 async function fourSessions(bench): Promise<Figure[]> {
   await bench.growTo(4);
@@ -65,10 +59,10 @@ async function fourSessions(bench): Promise<Figure[]> {
   if (states.some((state) => state !== 'HEALTHY')) throw new Error(`The sessions were ${states}`);
   const hourly = ((60 - ASKING_TICKS) * usual.ratio + ASKING_TICKS * slow.ratio) / 60;
   return [
-    cpuFigure('healthy tick, 4 sessions: CPU', usual.text, usual.ratio, HAS_COMPILE_CACHE ? 3 : 3.5, 4.3),
+    atMost('healthy tick, 4 sessions: CPU', usual.text, usual.ratio, HAS_COMPILE_CACHE ? 3 : 3.5, 'x'),
     atMost('the same: peak memory', `${peak.toFixed(0)} MiB`, peak, HAS_COMPILE_CACHE ? 65 : 55, ' MiB'),
     { what: 'a tick that asks Telegram over TLS', measured: slow.text, target: '', ok: true },
-    cpuFigure('an idle hour, for each minute', `${hourly.toFixed(2)}x`, hourly, 4.5, 5.7),
+    atMost('an idle hour, for each minute', `${hourly.toFixed(2)}x`, hourly, 4.5, 'x'),
   ];
 }
 
@@ -132,7 +126,7 @@ async function hundredSessions(bench): Promise<Figure[]> {
       1000,
       ' ms',
     ),
-    atMost('the same, every fifth tick', `${slow.wall.toFixed(0)} ms`, slow.wall, 1000, ' ms'),
+    atMost('the same, a tick that asks Telegram', `${slow.wall.toFixed(0)} ms`, slow.wall, 1000, ' ms'),
     atMost('the same, peak memory of that tick', `${peak.toFixed(0)} MiB`, peak, 100, ' MiB'),
     atMost('the same, the first tick ever', `${first.wall.toFixed(0)} ms`, first.wall, 1000, ' ms'),
     atMost('CPU from 10 sessions to 100', `${growth.toFixed(1)}x`, growth, 10, 'x'),
