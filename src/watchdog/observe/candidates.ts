@@ -3,7 +3,15 @@ import * as z from 'zod/mini';
 import { channelDirOf, realPath } from '../../config/channel.ts';
 import type { Settings } from '../../config/settings.ts';
 import { attempt, parseJson, readText } from '../../system/files.ts';
-import { isBelow, isInContainer, readEnviron, readLink, readUid } from '../../system/process.ts';
+import {
+  ancestorsOf,
+  isInContainer,
+  isSame,
+  type Process,
+  readEnviron,
+  readLink,
+  readUid,
+} from '../../system/process.ts';
 import type { Found } from '../../system/process-search.ts';
 import { type ClaudeProcess, claudeArguments, isListener } from './claude-argv.ts';
 import { isOfficialPlugin, isPollerArgv, LEVELS_TO_POLLER } from './poller.ts';
@@ -15,6 +23,11 @@ export interface Candidate extends ClaudeProcess {
   dir?: string;
   home?: string;
   isInContainer: boolean;
+}
+
+interface PollerLineage {
+  pid: number;
+  ancestors: Process[];
 }
 
 const DirInSettings = z.object({ env: z.object({ TELEGRAM_STATE_DIR: z.string() }) });
@@ -30,10 +43,10 @@ function dirInSettings({ pid, args }: ClaudeProcess): string | undefined {
 }
 
 /** Its poller's environment says for certain. With no poller, this is the folder that one would get. */
-function channelFolder(claude: ClaudeProcess, pollers: Found[]): string {
+function channelFolder(claude: ClaudeProcess, pollers: PollerLineage[]): string {
   const ownEnv = readEnviron(claude.pid);
   const pollerEnv = pollers
-    .filter((poller) => isBelow(poller, claude, LEVELS_TO_POLLER))
+    .filter(({ ancestors }) => ancestors.some((ancestor) => isSame(ancestor, claude)))
     .map(({ pid }) => readEnviron(pid))
     .find(isOfficialPlugin);
   const env = pollerEnv ?? { ...ownEnv, TELEGRAM_STATE_DIR: dirInSettings(claude) ?? ownEnv.TELEGRAM_STATE_DIR };
@@ -51,7 +64,9 @@ export function isUsersSession(
 }
 
 export function toCandidates(found: Found[]): Candidate[] {
-  const pollers = found.filter(({ argv }) => isPollerArgv(argv));
+  const pollers = found
+    .filter(({ argv }) => isPollerArgv(argv))
+    .map((poller) => ({ pid: poller.pid, ancestors: attempt(() => ancestorsOf(poller, LEVELS_TO_POLLER)) ?? [] }));
   const claudes = found.flatMap(({ argv, ...process }) => {
     const args = claudeArguments(argv, process.comm);
     if (!args) return [];
