@@ -23,6 +23,11 @@ async function startBench(api) {
     world,
     sessions,
     dueSlowBeat,
+    passMinute() {
+      const state = JSON.parse(readFileSync(stateFile, 'utf8'));
+      for (const name of ['uptime', 'awake', 'wall']) state.clock[name] -= 60_000;
+      writeFileSync(stateFile, JSON.stringify(state));
+    },
     time: (args, options?) => againstBareNode(bare, args, env, options),
     asksTelegram: { extraEnv: { NODE_EXTRA_CA_CERTS } },
     async growTo(count: number, transcriptBytes = 0) {
@@ -31,7 +36,8 @@ async function startBench(api) {
         session.transcript.prompt();
         if (transcriptBytes) truncateSync(session.transcript.path, transcriptBytes);
         appendFileSync(session.transcript.path, '\n');
-        for (let turn = 0; turn < 100; turn++) session.transcript.answer('word '.repeat(200));
+        // More than a first look reads, so that it does not go on into the zeros that pad the file.
+        for (let turn = 0; turn < 100; turn++) session.transcript.answer('word '.repeat(600));
         sessions.push(session);
       }
       await world.run(['tick']);
@@ -115,6 +121,8 @@ async function hundredSessions(bench): Promise<Figure[]> {
   world.api.fail({ with: 'hang' });
   const hung = await costOf(TICK, world.env);
   world.api.clearFailures();
+  // A send that got no answer may have arrived, so it is repeated only after a wait.
+  bench.passMinute();
   await world.run(['tick']);
   const told = world.api.sent.flatMap(({ text }) => text.match(/PLUGIN_DEAD/g) ?? []).length;
   const growth = hundred.cpu / ten.cpu;
