@@ -6,7 +6,7 @@ import { log } from '../system/log.ts';
 import { countdown } from '../system/wait.ts';
 import { type Bot, call, type Params } from '../telegram/client.ts';
 import { TelegramRefusal } from '../telegram/errors.ts';
-import { splitText, topicParams } from '../telegram/text.ts';
+import { NO_PREVIEW, splitText, topicParams } from '../telegram/text.ts';
 import type { View } from '../watchdog/act/notify/view.ts';
 import { journal } from './lexicon.ts';
 import { markdownToHtml } from './markdown.ts';
@@ -15,8 +15,6 @@ import type { Place } from './order.ts';
 /** Telegram shows "typing" for 5 s. */
 const TYPING_EVERY = 4 * SECOND;
 const RETRY_FOR = HOUR;
-/** For a preview, Telegram would fetch any address that a web page had talked Claude into writing. */
-const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
 /** The chat, and the topic in it, that an order came from. */
 export class Chat {

@@ -9,7 +9,7 @@ import { resolveAlias } from './commands.ts';
 import { reply as say } from './lexicon.ts';
 import { Menu } from './menu.ts';
 import type { Order } from './order.ts';
-import type { Entry, OrderBook } from './order-book.ts';
+import type { BookedOrder, OrderBook } from './order-book.ts';
 import { planPress } from './presses.ts';
 import type { Answer, Job, Queue, Services } from './request.ts';
 
@@ -32,7 +32,7 @@ export class Dispatcher {
     this.menu = new Menu(bot, services.commands);
   }
 
-  take(entry: Entry): void {
+  take(entry: BookedOrder): void {
     const handling = this.handle(entry)
       .catch((error: unknown) => log('error', describeError(error)))
       .finally(() => this.underWay.delete(handling));
@@ -47,7 +47,7 @@ export class Dispatcher {
     await Promise.all(this.underWay);
   }
 
-  private async handle(entry: Entry): Promise<void> {
+  private async handle(entry: BookedOrder): Promise<void> {
     const { order } = entry;
     const chat = new Chat(this.bot, order);
     void this.menu.showTo(order.senderId, order.chatId);
@@ -60,7 +60,7 @@ export class Dispatcher {
     this.book.remove(entry);
   }
 
-  private async answer(entry: Entry, chat: Chat): Promise<Answer> {
+  private async answer(entry: BookedOrder, chat: Chat): Promise<Answer> {
     const { order } = entry;
     const { button } = order;
     if (entry.isStarted) return say.interrupted(order);
@@ -84,7 +84,7 @@ export class Dispatcher {
     return { run: () => say.unknown(name, suggestNearest(`/${name}`, names)) };
   }
 
-  private enqueue(entry: Entry, chat: Chat, job: Job): Promise<Answer> {
+  private enqueue(entry: BookedOrder, chat: Chat, job: Job): Promise<Answer> {
     const { queue } = job;
     if (!queue) return this.begin(entry, chat, job);
     const work = (this.queues.get(queue) ?? Promise.resolve()).then(() => this.begin(entry, chat, job));
@@ -95,7 +95,7 @@ export class Dispatcher {
     return chat.typingDuring(work);
   }
 
-  private async begin(entry: Entry, chat: Chat, job: Job): Promise<Answer> {
+  private async begin(entry: BookedOrder, chat: Chat, job: Job): Promise<Answer> {
     const { order } = entry;
     if (order.command || order.button) {
       const waited = Date.now() - order.at;

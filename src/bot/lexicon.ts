@@ -39,8 +39,8 @@ Settings:
 };
 
 export const journal = {
-  started: (owners: number[], tasks: string[]): string =>
-    `the bot obeys ${owners.join(', ')}; its tasks: ${tasks.map((name) => `/${name}`).join(', ') || 'none'}`,
+  started: (owners: number[], tasks: CommandHelp[]): string =>
+    `the bot obeys ${owners.join(', ')}; its tasks: ${tasks.map(({ name }) => `/${name}`).join(', ') || 'none'}`,
   stranger: (id: number): string => `ignoring user ${id}, who is not an owner`,
   ordered: (command: string, id: number): string => `/${command} from user ${id}`,
   acted: (session: string, what: string, id: number): string => `[${session}] ${what} from Telegram, by user ${id}`,
@@ -75,8 +75,8 @@ export const reply = {
   help: (commands: CommandHelp[]): string =>
     commands.map((each) => `${synopsis(each)}\n${each.description}`).join('\n\n'),
   usage: (command: CommandHelp): string => `Write it as: ${synopsis(command)}`,
-  usageAndSessions: (command: CommandHelp, names: string[]): string =>
-    `${reply.usage(command)}\nSessions: ${names.join(', ') || 'none'}.`,
+  usageAndSessions: (command: CommandHelp, sessions: { name: string }[]): string =>
+    `${reply.usage(command)}\nSessions: ${sessions.map(({ name }) => name).join(', ') || 'none'}.`,
   whichSession: 'Which session?',
   notACommand: 'I only take commands. /help lists them.',
   forwarded: 'A forwarded command or button does nothing. To run a command, send it yourself.',

@@ -42,7 +42,7 @@ export class Login {
   }
 
   /** Ends a login that an earlier bot left running. */
-  clearAway(): Promise<void> {
+  removeLeftovers(): Promise<void> {
     return endMarkedProcesses(this.mark);
   }
 

@@ -9,7 +9,7 @@ import { botId } from '../telegram/client.ts';
 import { journal } from './lexicon.ts';
 import type { Order } from './order.ts';
 
-export interface Entry {
+export interface BookedOrder {
   order: Order;
   isStarted: boolean;
   /** Absent for an order that arrived while the disk could not be written. */
@@ -47,12 +47,12 @@ export class OrderBook {
     return this.use(this.db, readOffset) ?? this.unsavedOffset;
   }
 
-  async add(orders: Order[], offset: number): Promise<Entry[]> {
+  async add(orders: Order[], offset: number): Promise<BookedOrder[]> {
     if (!this.db) await this.connect();
     this.unsavedOffset = offset;
     const saved = this.use(this.db, (db) => {
       const insert = db.prepare('INSERT INTO orders (body) VALUES (?)');
-      const save = (order: Order): Entry => {
+      const save = (order: Order): BookedOrder => {
         const id = Number(insert.run(JSON.stringify({ ...order, message: undefined })).lastInsertRowid);
         return { order, isStarted: false, row: { db, id } };
       };
@@ -63,8 +63,8 @@ export class OrderBook {
     return saved ?? orders.map((order) => ({ order, isStarted: false }));
   }
 
-  unanswered(): Entry[] {
-    const read = (db: Database): Entry[] =>
+  unanswered(): BookedOrder[] {
+    const read = (db: Database): BookedOrder[] =>
       db
         .prepare('SELECT * FROM orders ORDER BY id')
         .all()
@@ -72,11 +72,11 @@ export class OrderBook {
     return this.use(this.db, read) ?? [];
   }
 
-  markStarted({ row }: Entry): void {
+  markStarted({ row }: BookedOrder): void {
     this.use(row?.db, (db) => db.prepare('UPDATE orders SET is_started = 1 WHERE id = ?').run(row?.id));
   }
 
-  remove({ row }: Entry): void {
+  remove({ row }: BookedOrder): void {
     this.use(row?.db, (db) => db.prepare('DELETE FROM orders WHERE id = ?').run(row?.id));
   }
 

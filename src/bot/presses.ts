@@ -29,16 +29,16 @@ import {
 } from './terminal-commands.ts';
 import { requireTerminalAccess } from './terminal-target.ts';
 
-type Handler = (request: Request, session: Session, press: Press) => Promise<Answer>;
+type PressHandler = (request: Request, session: Session, press: Press) => Promise<Answer>;
 
-function duringIncident(handler: Handler): Handler {
+function duringIncident(handler: PressHandler): PressHandler {
   return async (request, session, press) => {
     await requireOpenIncident(request.settings, session.name, press.occasion);
     return handler(request, session, press);
   };
 }
 
-const startStopped: Handler = async (request, { name }, { occasion }) => {
+const startStopped: PressHandler = async (request, { name }, { occasion }) => {
   const { state, clock } = peekState(request.settings.state_dir);
   const { cases } = await look(request.settings, state, clock, { only: name });
   const isStillStopped = cases.some(({ subject, verdict }) => subject === name && verdict.state === 'STOPPED');
@@ -46,7 +46,7 @@ const startStopped: Handler = async (request, { name }, { occasion }) => {
   return restartSession(request, name, {});
 };
 
-const askBeforeClear: Handler = async (_request, { name }, { occasion }) => ({
+const askBeforeClear: PressHandler = async (_request, { name }, { occasion }) => ({
   text: say.confirmClear(name),
   reply_markup: {
     inline_keyboard: [
@@ -55,18 +55,18 @@ const askBeforeClear: Handler = async (_request, { name }, { occasion }) => ({
   },
 });
 
-const clear: Handler = async (request, session) => {
+const clear: PressHandler = async (request, session) => {
   await closeMessage(request, say.chose(say.yesClear));
   return runInSession(request, session, '/clear', say.cleared);
 };
 
-const keep: Handler = async (request) => {
+const keep: PressHandler = async (request) => {
   await closeMessage(request, say.chose(say.noKeep));
   return '';
 };
 
 /** `forAnyOwner` marks the buttons that neither show nor touch a session's terminal or login. */
-const HANDLERS: Record<Action, { run: Handler; queue?: Queue; forAnyOwner?: boolean }> = {
+const HANDLERS: Record<Action, { run: PressHandler; queue?: Queue; forAnyOwner?: boolean }> = {
   restart: {
     run: (request, { name }, { occasion }) => restartSession(request, name, { incident: occasion }),
     queue: 'state',

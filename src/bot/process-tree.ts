@@ -1,8 +1,8 @@
 import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
-import { findAlive, type Process, readEnviron, readProcess } from '../system/process.ts';
-import { allPids } from '../system/process-search.ts';
-import { killProcess } from '../system/signal.ts';
+import { findAlive, type Process, readEnviron } from '../system/process.ts';
+import { allProcesses } from '../system/process-search.ts';
+import { killProcess, sendSignal } from '../system/signal.ts';
 import { until } from '../system/wait.ts';
 
 /** Inherited by all that a task or a login starts. A process group would not do: claude gives each shell its own. */
@@ -11,7 +11,7 @@ const GRACE = 2 * SECOND;
 
 /** The processes that carry the mark, and their descendants, which may have cleared their environment. */
 function findMarkedProcesses(mark: string, root?: Process): Process[] {
-  const all = allPids().flatMap((pid) => (pid !== process.pid && attempt(() => readProcess(pid))) || []);
+  const all = allProcesses().filter(({ pid }) => pid !== process.pid);
   const rootPid = findAlive(root)?.pid;
   const tree = new Set(
     all.filter(({ pid }) => pid === rootPid || attempt(() => readEnviron(pid)[PROCESS_MARK]) === mark),
@@ -26,9 +26,7 @@ function findMarkedProcesses(mark: string, root?: Process): Process[] {
 export async function endMarkedProcesses(mark: string, claude?: Process): Promise<void> {
   const before = findMarkedProcesses(mark, claude);
   if (before.length === 0) return;
-  if (claude && attempt(() => findAlive(claude) && process.kill(claude.pid, 'SIGTERM'))) {
-    await until(() => !findAlive(claude), GRACE, 25);
-  }
+  if (claude && sendSignal(claude, 'SIGTERM')) await until(() => !findAlive(claude), GRACE, 25);
   const killRest = (): Process[] => [...findMarkedProcesses(mark, claude), ...before].filter(killProcess);
   await until(() => killRest().length === 0, GRACE, 25);
 }

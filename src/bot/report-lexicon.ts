@@ -3,14 +3,14 @@ import { joined, plural } from '../system/words.ts';
 import { clip } from '../telegram/text.ts';
 import type { History } from '../watchdog/control/history.ts';
 import { formatUptime, repairsDone, statusNotes, watchdogWarnings } from '../watchdog/control/lexicon.ts';
-import type { Row, Status } from '../watchdog/control/status.ts';
+import type { Status, StatusRow } from '../watchdog/control/status.ts';
 import { label } from '../watchdog/incident/lexicon.ts';
 import type { Episode } from '../watchdog/model/episode.ts';
 import type { JournalEntry } from './journal.ts';
 
 const MARKS: Record<string, string> = { HEALTHY: '🟢', STARTING: '🟡', UNKNOWN: '🟡', STOPPED: '⏹' };
 
-function statusRow(name: string, row: Row, zone: string | undefined): string {
+function statusRow(name: string, row: StatusRow, zone: string | undefined): string {
   const { state, detail, activity, advice, botAdvice = advice } = row;
   return joined('\n', [
     joined(', ', [`${MARKS[state] ?? '🔴'} [${name}] ${state}`, activity]),
@@ -58,7 +58,7 @@ export function journalReport(entries: JournalEntry[], zone: string | undefined)
 }
 
 /** For a host whose ticks do not log to a journal that the bot may read. */
-export function storyFromState(history: History, errors: Record<string, string>): string {
+export function reportFromState(history: History, errors: Record<string, string>): string {
   const told = history.incidents.slice(-10).map((each) => `${episodeLine(each, history)}\n${clip(each.detail, 250)}`);
   return joined('\n\n', [
     'I find no recent lines from ticks in the journal, so this is from the watchdog’s own record.',

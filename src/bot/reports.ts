@@ -8,7 +8,7 @@ import { parseSessionAndDuration } from '../watchdog/control/target.ts';
 import { label } from '../watchdog/incident/lexicon.ts';
 import { peekState } from '../watchdog/store/store.ts';
 import { readJournal } from './journal.ts';
-import { doctorTimedOut, historyReport, journalReport, statusReport, storyFromState } from './report-lexicon.ts';
+import { doctorTimedOut, historyReport, journalReport, reportFromState, statusReport } from './report-lexicon.ts';
 import type { Request } from './request.ts';
 import { optionalSession } from './session-commands.ts';
 
@@ -36,10 +36,10 @@ export async function logs(request: Request): Promise<string> {
   const { settings } = request;
   const only = optionalSession(request);
   const entries = (await readJournal()).filter(({ text }) => only === undefined || text.includes(label(only)));
-  const story = journalReport(entries.slice(-LINES_SHOWN), settings.timezone);
-  if (entries.some(({ isFromBot }) => !isFromBot)) return story;
+  const logged = journalReport(entries.slice(-LINES_SHOWN), settings.timezone);
+  if (entries.some(({ isFromBot }) => !isFromBot)) return logged;
   const { errors } = peekState(settings.state_dir).state;
-  return joined('\n\n', [storyFromState(summariseHistory(settings, only, WEEK), errors), story]);
+  return joined('\n\n', [reportFromState(summariseHistory(settings, only, WEEK), errors), logged]);
 }
 
 /** Runs the command itself, so that the phone and the shell give one answer. */

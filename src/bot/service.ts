@@ -50,7 +50,7 @@ export async function serveBot(): Promise<void> {
   if (!(await tryLock(folder, 'bot'))) throw new UserError(startUp.alreadyRunning(folder));
   const book = await OrderBook.open(folder, bot.token);
   const services = { runner: new TaskRunner(settings), login: new Login(settings), ...buildCommands(settings) };
-  await Promise.all([services.runner.clearAway(), services.login.clearAway()]);
+  await Promise.all([services.runner.removeLeftovers(), services.login.removeLeftovers()]);
 
   let username: string | undefined;
   const dispatcher = new Dispatcher(bot, book, services, currentSettings);
@@ -64,13 +64,7 @@ export async function serveBot(): Promise<void> {
   const stopped = new Promise((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, resolve);
   });
-  log(
-    'notice',
-    journal.started(
-      owners,
-      tasks.map(({ name }) => name),
-    ),
-  );
+  log('notice', journal.started(owners, tasks));
   for (const warning of services.warnings) log('warning', warning);
   for (const entry of book.unanswered()) dispatcher.take(entry);
   for (const owner of owners) void dispatcher.menu.showTo(owner, owner);

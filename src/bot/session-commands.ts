@@ -1,9 +1,11 @@
 import { HOUR } from '../system/duration.ts';
 import { describeError, UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
+import { joined } from '../system/words.ts';
 import { pause, resume } from '../watchdog/control/pause.ts';
 import { type RestartOptions, restartByHand } from '../watchdog/control/restart.ts';
 import { currentSessions, findSession, parseSessionAndDuration, sessionOrThrow } from '../watchdog/control/target.ts';
+import { label } from '../watchdog/incident/lexicon.ts';
 import { type CommandHelp, journal, refusal, reply as say } from './lexicon.ts';
 import type { Request } from './request.ts';
 
@@ -21,7 +23,7 @@ async function logged(
   try {
     return await change();
   } catch (error) {
-    log('warning', `${name ? `[${name}] ` : ''}${describeError(error)}`);
+    log('warning', joined(' ', [name && label(name), describeError(error)]));
     throw error;
   }
 }
@@ -38,13 +40,7 @@ export function pauseSession(request: Request, name: string | undefined, ms: num
 export function restartCommand(request: Request, command: CommandHelp): Promise<string> {
   const sessions = currentSessions(request.settings);
   let typed = request.input;
-  if (!typed)
-    throw new UserError(
-      say.usageAndSessions(
-        command,
-        sessions.map(({ name }) => name),
-      ),
-    );
+  if (!typed) throw new UserError(say.usageAndSessions(command, sessions));
   const words = new Set<string | undefined>();
   while (!findSession(typed, sessions) && RESTART_WORD.test(typed)) {
     words.add(RESTART_WORD.exec(typed)?.[1]?.toLowerCase());

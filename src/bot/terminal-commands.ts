@@ -16,13 +16,13 @@ import { findClaude, requireTerminalAccess } from './terminal-target.ts';
 
 const LINES_SHOWN = 40;
 
-interface Pane {
+interface SessionScreen {
   name: string;
   claude: Claude;
   screen: Screen;
 }
 
-async function readPane({ settings }: Request, session: Session): Promise<Pane> {
+async function readPane({ settings }: Request, session: Session): Promise<SessionScreen> {
   const claude = await findClaude(settings, session);
   const screen = await readScreen(claude);
   if (!screen.ok) throw new UserError(refusal.noScreen(session.name, screen.reason));
@@ -30,16 +30,16 @@ async function readPane({ settings }: Request, session: Session): Promise<Pane> 
 }
 
 /** What an Esc button would end: the open dialog, or else the present turn. */
-const escapeOccasion = ({ claude, screen }: Pane): string => screen.dialog?.id ?? turnOf(claude);
+const escapeOccasion = ({ claude, screen }: SessionScreen): string => screen.dialog?.id ?? turnOf(claude);
 
-function controls(pane: Pane): InlineKeyboardButton[] {
+function controls(pane: SessionScreen): InlineKeyboardButton[] {
   return [
     button(buttonLabel('refresh'), pane.name, 'refresh', ANY_TIME),
     button(buttonLabel('escape'), pane.name, 'escape', escapeOccasion(pane)),
   ];
 }
 
-function screenView(pane: Pane, note?: string): View {
+function screenView(pane: SessionScreen, note?: string): View {
   const { name, screen } = pane;
   const heading = withTypingHint(say.heading(name, note), name, screen.dialog);
   // Redacted before it is cut, so that a secret of several lines is still recognised.
@@ -67,7 +67,7 @@ export function closeMessage({ chat, message }: Request, line: string): Promise<
 /** Sends keys, and answers with the screen. The journal gets `what`, and never the text that was typed. */
 async function sendKeys(
   request: Request,
-  { name, claude }: Pane,
+  { name, claude }: SessionScreen,
   keys: Promise<Typed>,
   what: string,
   note: string,
@@ -93,13 +93,7 @@ export async function typeCommand(request: Request, command: CommandHelp): Promi
   // A session's name may hold spaces, so each space is tried as its end.
   const ends = [...input.slice(0, 300).matchAll(/\s/g)].map(({ index }) => index);
   const end = ends.findLast((index) => findSession(input.slice(0, index), sessions)) ?? ends[0];
-  if (end === undefined)
-    throw new UserError(
-      reply.usageAndSessions(
-        command,
-        sessions.map(({ name }) => name),
-      ),
-    );
+  if (end === undefined) throw new UserError(reply.usageAndSessions(command, sessions));
   const session = sessionOrThrow(input.slice(0, end), sessions);
   requireTerminalAccess(request, session);
   const pane = await readPane(request, session);

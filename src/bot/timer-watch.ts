@@ -13,7 +13,7 @@ import { timer as say } from './lexicon.ts';
 import type { BotSettings } from './settings.ts';
 
 const CHECK_EVERY = 20 * SECOND;
-/** A reboot makes no tick overdue for a while, so only a tick this recent proves that they are back. */
+/** No tick counts as overdue just after a reboot, so only a tick this recent proves that ticks run again. */
 const RECENT = 2 * MINUTE;
 
 /** Says once that ticks are overdue, and once that they are back. Runs for as long as the bot does. */

@@ -2,9 +2,9 @@ import { plural } from '../system/words.ts';
 import type { Status } from '../watchdog/control/status.ts';
 
 const LEVELS = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
-export type Level = (typeof LEVELS)[number];
+export type NagiosLevel = (typeof LEVELS)[number];
 
-export function nagiosLine(level: Level, summary: string, data = ''): { line: string; exitCode: number } {
+export function nagiosLine(level: NagiosLevel, summary: string, data = ''): { line: string; exitCode: number } {
   // A pipe would start the performance data early.
   return {
     line: `MCP-WATCHDOG ${level} - ${summary.replace(/[|\n]/g, ' ')}${data && ` | ${data}`}`,
@@ -13,18 +13,18 @@ export function nagiosLine(level: Level, summary: string, data = ''): { line: st
 }
 
 export function toNagios({ sessions, host, lastTick, warnings }: Status): ReturnType<typeof nagiosLine> {
-  const levelOf = ({ state, pausedUntil }: Status['sessions'][number]): Level => {
+  const levelOf = ({ state, pausedUntil }: Status['sessions'][number]): NagiosLevel => {
     if (state === 'HEALTHY') return 'OK';
     if (['STARTING', 'STOPPED', 'NO_REPLY'].includes(state) || pausedUntil) return 'WARNING';
     return state === 'UNKNOWN' ? 'UNKNOWN' : 'CRITICAL';
   };
-  const findings: [Level, string][] = [
-    ...sessions.map((row): [Level, string] => [
+  const findings: [NagiosLevel, string][] = [
+    ...sessions.map((row): [NagiosLevel, string] => [
       levelOf(row),
       `${row.name} ${row.state}${row.pausedUntil ? ' (paused)' : ''}`,
     ]),
-    ...host.map(({ state }): [Level, string] => ['WARNING', `host ${state}`]),
-    ...warnings.map((text): [Level, string] => ['WARNING', text]),
+    ...host.map(({ state }): [NagiosLevel, string] => ['WARNING', `host ${state}`]),
+    ...warnings.map((text): [NagiosLevel, string] => ['WARNING', text]),
   ];
   if (lastTick?.overdue) findings.unshift(['WARNING', `last tick overdue (${lastTick.ageSeconds} s)`]);
   if (sessions.length === 0) findings.push(['UNKNOWN', 'no sessions found']);

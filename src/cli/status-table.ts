@@ -1,12 +1,12 @@
 import { commandLine } from '../system/command-line.ts';
 import { statusNotes } from '../watchdog/control/lexicon.ts';
-import type { Row, Status } from '../watchdog/control/status.ts';
+import type { Status, StatusRow } from '../watchdog/control/status.ts';
 import type { Colour } from './output.ts';
 import { type Cell, formatTable, heading } from './table.ts';
 
 const COLOURS: Record<string, Colour> = { HEALTHY: 'green', STARTING: 'yellow', STOPPED: 'dim', UNKNOWN: 'yellow' };
 
-function toRows(name: string, row: Row, zone?: string): Cell[][] {
+function toRows(name: string, row: StatusRow, zone?: string): Cell[][] {
   const { state, detail } = row;
   const notes = statusNotes(row, commandLine('resume', name), zone);
   return [[name, [state, COLOURS[state] ?? 'red'], detail], ...notes.map((note) => ['', '', note])];

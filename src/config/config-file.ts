@@ -10,7 +10,7 @@ import { parseSettings } from './values.ts';
 
 export type ConfigValues = z.infer<typeof ConfigFile>;
 
-interface Reading {
+interface ConfigReading {
   /** What is valid in the file. Absent when it is not safe to go on without the rest. */
   values?: ConfigValues;
   /** Each mistake, with the file and line. */
@@ -65,7 +65,7 @@ function isEssential(statement: string): boolean {
 }
 
 /** Adds one statement at a time and leaves out each that is refused, which also gives every mistake its line. */
-function readValidLines(path: string, toml: string): Reading {
+function readValidLines(path: string, toml: string): ConfigReading {
   const mistakes: string[] = [];
   let values: ConfigValues = {};
   let kept = '';
@@ -90,7 +90,7 @@ function readValidLines(path: string, toml: string): Reading {
 }
 
 /** A missing file is valid and empty. */
-export function readConfigFile(path: string): Reading {
+export function readConfigFile(path: string): ConfigReading {
   let toml: string;
   try {
     toml = readText(path) ?? '';

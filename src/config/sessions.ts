@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describeError, isUserError, UserError } from '../system/errors.ts';
+import { describeError, UserError } from '../system/errors.ts';
 import { listFolder, unlessMissing } from '../system/files.ts';
 import { readAccess, readPollerToken, readToken } from './channel.ts';
 import type { Fault } from './faults.ts';
@@ -32,7 +32,7 @@ export function hasStartScript(session: Session, general: Settings): boolean {
   return session.hasClaude || session.settings.start_script !== general.start_script;
 }
 
-export function channelsDir(settings: Settings): string {
+function channelsDir(settings: Settings): string {
   return join(settings.claude_config_dir, 'channels');
 }
 
@@ -87,7 +87,7 @@ function describeSession(name: string, dir: string, settings: Settings): Session
       return reader(dir);
     } catch (error) {
       // A file that we may not read is often readable for the plugin, whose poller can still be watched.
-      if (isUserError(error)) problem = error.message;
+      if (error instanceof UserError) problem = error.message;
       return undefined;
     }
   };

@@ -22,7 +22,7 @@ function countLines(lines: string[], start: number): number {
   return 1;
 }
 
-/** Joined again, the statements are the text. A line that is not valid TOML is a statement of its own. */
+/** Joining the statements gives back the whole text. A line that is not valid TOML is a statement of its own. */
 export function splitStatements(toml: string): Statement[] {
   const lines = toml.split(/(?<=\n)/);
   const statements: Statement[] = [];

@@ -1,13 +1,10 @@
-import { realpathSync } from 'node:fs';
-import { botFolder } from '../config/bot-session.ts';
+import { isBotSession } from '../config/bot-session.ts';
+import { realPath } from '../config/channel.ts';
 import { findAllSessions, type Session } from '../config/sessions.ts';
 import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
-import { attempt } from '../system/files.ts';
 import { botId } from '../telegram/client.ts';
 import { listener as say } from './lexicon.ts';
-
-const realPath = (path: string): string => attempt(() => realpathSync(path)) ?? path;
 
 /**
  * Throws when a session polls the bot of `token`, even a session that the watchdog ignores. `settingName` says where the
@@ -15,7 +12,7 @@ const realPath = (path: string): string => attempt(() => realpathSync(path)) ?? 
  */
 export function refuseSessionToken(settings: Settings, token: string, settingName: string, ownFolder: string): void {
   const tokenOf = (session: Session): string | undefined =>
-    session.dir === botFolder(settings) ? settings.bot_token : session.token;
+    isBotSession(session) ? settings.bot_token : session.token;
   const rival = findAllSessions(settings).find((session) => {
     const theirs = tokenOf(session);
     return theirs && botId(theirs) === botId(token) && realPath(session.dir) !== realPath(ownFolder);

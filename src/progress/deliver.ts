@@ -4,7 +4,7 @@ import { SECOND } from '../system/duration.ts';
 import { attempt } from '../system/files.ts';
 import { botId, call } from '../telegram/client.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../telegram/errors.ts';
-import { topicParams } from '../telegram/text.ts';
+import { NO_PREVIEW, topicParams } from '../telegram/text.ts';
 import { isGroup, type Origin } from './event.ts';
 import { tokensFor } from './origin.ts';
 
@@ -37,15 +37,15 @@ function tokenFor(settings: Settings, origin: Origin): string | undefined {
 
 /** Sends the card, or edits it once it has a message. One try; never throws. */
 export async function deliver(
-  api: Settings,
+  settings: Settings,
   origin: Origin,
   { messageId, text }: { messageId?: number; text: string },
   signal?: AbortSignal,
 ): Promise<SendResult> {
-  const token = tokenFor(api, origin);
+  const token = tokenFor(settings, origin);
   if (!token) return { kind: 'closed' };
-  const bot = { api, token };
-  const message = { chat_id: Number(origin.chatId), text, link_preview_options: { is_disabled: true } };
+  const bot = { api: settings, token };
+  const message = { chat_id: Number(origin.chatId), text, ...NO_PREVIEW };
   try {
     if (messageId) {
       await call(bot, 'editMessageText', { ...message, message_id: messageId }, { signal });

@@ -23,10 +23,10 @@ const EVENTS = [
 ];
 const MARK = '# mcp-watchdog progress card';
 
-const Handler = z.looseObject({ command: z.optional(z.unknown()) });
-const Group = z.looseObject({ hooks: z.optional(z.array(Handler)) });
+const HookHandler = z.looseObject({ command: z.optional(z.unknown()) });
+const Group = z.looseObject({ hooks: z.optional(z.array(HookHandler)) });
 const ClaudeSettings = z.looseObject({ hooks: z.optional(z.record(z.string(), z.array(Group))) });
-type Handler = z.infer<typeof Handler>;
+type HookHandler = z.infer<typeof HookHandler>;
 type ClaudeSettings = z.infer<typeof ClaudeSettings>;
 
 export interface HookCheck {
@@ -44,11 +44,11 @@ function pathsIn(command: string): string[] {
   return words.map((word) => word.replace(/'([^']*)'|\\(')/g, '$1$2')).filter((word) => word.startsWith('/'));
 }
 
-const isOurs = ({ command }: Handler): boolean => typeof command === 'string' && command.endsWith(MARK);
+const isOurs = ({ command }: HookHandler): boolean => typeof command === 'string' && command.endsWith(MARK);
 const fileIn = (claudeDir: string): string => join(claudeDir, 'settings.json');
 const backupOf = (path: string): string => `${path}.mcp-watchdog.bak`;
 
-function ourHandlers(settings: ClaudeSettings, event: string): Handler[] {
+function ourHandlers(settings: ClaudeSettings, event: string): HookHandler[] {
   return (settings.hooks?.[event] ?? []).flatMap((group) => group.hooks ?? []).filter(isOurs);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Account } from './account.ts';
-import { Manager, type Properties, type Scope } from './manager.ts';
+import { Manager, type Properties, type UnitScope } from './manager.ts';
 import { isOurUnit } from './unit-files.ts';
 import { SERVICE, TIMER } from './units.ts';
 
@@ -34,11 +34,11 @@ async function installationIn(manager: Manager): Promise<Installation> {
   return { manager, timer, service, exists: isOurs || isOn || timer.LoadState === 'loaded', isOn, isOurs };
 }
 
-export async function hasSystemd({ user, system }: Record<Scope, Installation>): Promise<boolean> {
+export async function hasSystemd({ user, system }: Record<UnitScope, Installation>): Promise<boolean> {
   return (await system.manager.isRunning()) || user.manager.isRunning();
 }
 
-export async function findInstallations(account: Account): Promise<Record<Scope, Installation>> {
+export async function findInstallations(account: Account): Promise<Record<UnitScope, Installation>> {
   const [user, system] = await Promise.all([
     installationIn(new Manager('user', account)),
     installationIn(new Manager('system', account)),

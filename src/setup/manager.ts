@@ -3,7 +3,7 @@ import { UserError } from '../system/errors.ts';
 import { type RunResult, run } from '../system/run.ts';
 import { type Account, asAccount, runAs, runtimeDirOf } from './account.ts';
 
-export type Scope = 'user' | 'system';
+export type UnitScope = 'user' | 'system';
 /** A unit's properties. One that repeats has a line for each value. */
 export type Properties = Record<string, string | undefined>;
 
@@ -12,7 +12,7 @@ export class Manager {
   readonly unitDir: string;
 
   constructor(
-    readonly scope: Scope,
+    readonly scope: UnitScope,
     readonly account: Account,
   ) {
     this.unitDir = scope === 'system' ? '/etc/systemd/system' : join(account.home, '.config/systemd/user');

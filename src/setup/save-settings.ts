@@ -18,7 +18,7 @@ import { lastingPath } from './search-path.ts';
 import { setKey, type Value } from './toml-edit.ts';
 import type { Variables } from './unit-variables.ts';
 
-type Entry = [path: string[], value: Value];
+type Assignment = [path: string[], value: Value];
 
 export const BOT_TABLE = ['sessions', BOT_SESSION];
 
@@ -84,7 +84,7 @@ function addBot(settings: Settings): void {
   settings.sessions = { ...settings.sessions, bot: { ...table, dir: botFolder(settings), claude: false } };
 }
 
-function entriesOf(settings: Settings, typed: Record<string, string>): Entry[] {
+function entriesOf(settings: Settings, typed: Record<string, string>): Assignment[] {
   const { path, claude_config_dir, state_dir, proxy, no_proxy, chat_id, sessions = {} } = settings;
   const general = { version: 1, ...typed, chat_id, state_dir, claude_config_dir, path, proxy, no_proxy };
   const entries: [string[], unknown][] = [
@@ -96,11 +96,11 @@ function entriesOf(settings: Settings, typed: Record<string, string>): Entry[] {
       ]),
     ),
   ];
-  return entries.filter((entry): entry is Entry => entry[1] !== undefined);
+  return entries.filter((entry): entry is Assignment => entry[1] !== undefined);
 }
 
 /** The config file's text with these entries set. */
-function withEntries(configFile: string, entries: Entry[]): string {
+function withEntries(configFile: string, entries: Assignment[]): string {
   let toml =
     readText(configFile) ?? '# Every setting is explained in ~/.local/share/mcp-watchdog/config/config.example.toml\n';
   for (const [path, value] of entries) {
@@ -114,7 +114,7 @@ function withEntries(configFile: string, entries: Entry[]): string {
 export function saveSecrets(env: Variables): string[] {
   const settings = loadValidSettings(env);
   const secrets = Object.entries(settingsIn(env)).filter(([key]) => SECRET_KEYS.includes(key));
-  const entries = [...secrets, ...Object.entries(proxyToSave(env, settings))].flatMap(([key, value]): Entry[] =>
+  const entries = [...secrets, ...Object.entries(proxyToSave(env, settings))].flatMap(([key, value]): Assignment[] =>
     value ? [[[key], value]] : [],
   );
   if (entries.length === 0) return [];

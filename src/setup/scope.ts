@@ -3,14 +3,14 @@ import { isRoot } from './account.ts';
 import type { Changes } from './changes.ts';
 import type { Installation } from './installation.ts';
 import { refusals } from './lexicon.ts';
-import type { Scope } from './manager.ts';
+import type { UnitScope } from './manager.ts';
 import { saveSecrets } from './save-settings.ts';
 import { rerunWithSudo } from './sudo.ts';
 import { removeUnits } from './unit-files.ts';
 import { SERVICE, TIMER } from './units.ts';
 
 /** A system timer that is already there keeps its scope. Throws with the sudo command where that needs root. */
-export function chooseScope(system: Installation, wantsSystem: boolean, changes: Changes): Scope {
+export function chooseScope(system: Installation, wantsSystem: boolean, changes: Changes): UnitScope {
   if (wantsSystem && system.takenBy) throw new UserError(refusals.takenTimer(TIMER, system.takenBy));
   const scope = wantsSystem || system.isOn || system.isOurs ? 'system' : 'user';
   if (scope === 'user' || isRoot() || changes.isDry) return scope;

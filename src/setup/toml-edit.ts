@@ -5,7 +5,7 @@ import { attempt } from '../system/files.ts';
 export type Value = string | number | boolean;
 
 /** A statement, and where it belongs in the document. */
-interface Entry {
+interface PlacedStatement {
   text: string;
   /** The table that it opens or lies in. */
   table: string[];
@@ -19,8 +19,8 @@ function pathIn(parsed: unknown): string[] {
   return entry ? [entry[0], ...pathIn(entry[1])] : [];
 }
 
-function split(toml: string): Entry[] {
-  const statements: Entry[] = [];
+function split(toml: string): PlacedStatement[] {
+  const statements: PlacedStatement[] = [];
   let table: string[] = [];
   for (const { text, isHeader } of splitStatements(toml)) {
     const own = pathIn(parse(text));
@@ -46,7 +46,7 @@ function closingComment(text: string): string {
   return start ? text.slice(start.index).trimEnd() : '';
 }
 
-function edit(toml: string, change: (statements: Entry[], newline: string) => void): string {
+function edit(toml: string, change: (statements: PlacedStatement[], newline: string) => void): string {
   const newline = toml.includes('\r\n') ? '\r\n' : '\n';
   const statements = split(/[^\n]$/.test(toml) ? toml + newline : toml);
   change(statements, newline);

@@ -14,7 +14,7 @@ import type { Changes } from './changes.ts';
 import { uninstallHooks } from './hooks.ts';
 import { findInstallations, type Installation } from './installation.ts';
 import { DRY_RUN, notes, refusals } from './lexicon.ts';
-import type { Scope } from './manager.ts';
+import type { UnitScope } from './manager.ts';
 import { removeCopy } from './package-copy.ts';
 import { BOT_TABLE, writeConfig } from './save-settings.ts';
 import { rerunWithSudo } from './sudo.ts';
@@ -38,7 +38,11 @@ async function stopWatchingBot(account: Account, settings: Settings, changes: Ch
   );
 }
 
-async function removeOurUnits(found: Record<Scope, Installation>, names: string[], changes: Changes): Promise<void> {
+async function removeOurUnits(
+  found: Record<UnitScope, Installation>,
+  names: string[],
+  changes: Changes,
+): Promise<void> {
   const installed = Object.values(found).filter(
     ({ isOurs, manager }) => isOurs && names.some((name) => isOurUnit(manager, name)),
   );

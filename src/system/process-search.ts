@@ -10,22 +10,16 @@ export function allPids(): number[] {
   return listFolder('/proc').map(Number).filter(Number.isInteger);
 }
 
+export const allProcesses = (): Process[] => allPids().flatMap((pid) => attempt(() => readProcess(pid)) ?? []);
+
 /** Children first, then their children. It reads /proc and starts no program. */
 export function descendantsOf(parent: Process, depth: number): Found[] {
-  const all = allPids().flatMap((pid) => attempt(() => readProcess(pid)) ?? []);
-  const below = (pids: number[], levels: number): Process[] => {
-    const children = levels > 0 ? all.filter(({ ppid }) => pids.includes(ppid)) : [];
-    return children.length > 0
-      ? [
-          ...children,
-          ...below(
-            children.map(({ pid }) => pid),
-            levels - 1,
-          ),
-        ]
-      : [];
+  const all = allProcesses();
+  const below = (parents: Process[], levels: number): Process[] => {
+    const children = levels > 0 ? all.filter(({ ppid }) => parents.some(({ pid }) => pid === ppid)) : [];
+    return children.length > 0 ? [...children, ...below(children, levels - 1)] : [];
   };
-  return below([parent.pid], depth).map((each) => ({ ...each, argv: attempt(() => readArgv(each.pid)) ?? [] }));
+  return below([parent], depth).map((each) => ({ ...each, argv: attempt(() => readArgv(each.pid)) ?? [] }));
 }
 
 /** Processes whose command line holds one of these words. Their facts come from /proc. */

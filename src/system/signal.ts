@@ -7,7 +7,7 @@ import { until } from './wait.ts';
 const TIME_TO_EXIT = 5 * SECOND;
 
 /** Checks once more that the pid is still that process. Returns whether the signal was sent. */
-function sendSignal(id: ProcessId, signal: NodeJS.Signals): boolean {
+export function sendSignal(id: ProcessId, signal: NodeJS.Signals): boolean {
   return attempt(() => findAlive(id) !== undefined && process.kill(id.pid, signal)) ?? false;
 }
 

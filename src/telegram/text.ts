@@ -1,5 +1,7 @@
 /** Telegram counts 4096 code points, so as many UTF-16 units always fit. */
 export const MESSAGE_LIMIT = 4096;
+/** For a preview, Telegram would fetch any address that a web page had talked Claude into writing. */
+export const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
 function cutPoint(text: string, limit: number): number {
   const window = text.slice(0, limit);

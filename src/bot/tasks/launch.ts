@@ -13,8 +13,6 @@ import type { BotSettings, Task } from '../settings.ts';
 import { cause } from './lexicon.ts';
 import { SERVER_NAME, toolArguments } from './tools.ts';
 
-type Variables = Record<string, unknown>;
-
 export interface TaskLaunch {
   file: string;
   args: string[];
@@ -38,7 +36,7 @@ const KeptSettings = z.object({
   language: kept,
 });
 
-function withoutSecrets(variables: Variables, tokens: string[]): Record<string, string> {
+function withoutSecrets(variables: Record<string, unknown>, tokens: string[]): Record<string, string> {
   const entries = Object.entries(variables).map(([name, value]) => [name, String(value)] as const);
   return Object.fromEntries(
     entries.filter(([name, value]) => !isOurVariable(name) && !tokens.some((token) => value.includes(token))),

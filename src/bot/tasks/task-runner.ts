@@ -18,7 +18,7 @@ import { listenForTool } from './tool-socket.ts';
 
 type StopReason = 'cancelled' | 'timedOut' | 'botStopped';
 
-interface Run {
+interface RunningTask {
   task: Task;
   chat: Chat;
   general: Settings;
@@ -35,7 +35,7 @@ function requestFor({ prompt, default: usual = '' }: Task, input: string): strin
 export class TaskRunner {
   /** The running task's files. Its path also marks the task's processes. */
   private readonly scratch: string;
-  private current: Run | undefined;
+  private current: RunningTask | undefined;
   private isStopped = false;
 
   constructor(private readonly settings: BotSettings) {
@@ -60,7 +60,7 @@ export class TaskRunner {
   }
 
   /** Removes whatever a task left, even under an earlier bot that was killed. */
-  async clearAway(): Promise<void> {
+  async removeLeftovers(): Promise<void> {
     await endMarkedProcesses(this.scratch);
     rmSync(this.scratch, { recursive: true, force: true });
   }
@@ -80,7 +80,7 @@ export class TaskRunner {
       .typingDuring(this.perform(run, input, acknowledged))
       .catch((error: unknown) => failure(describeError(error)));
     clearTimeout(timer);
-    await this.clearAway().finally(() => {
+    await this.removeLeftovers().finally(() => {
       this.current = undefined;
     });
     await acknowledged;
@@ -94,7 +94,7 @@ export class TaskRunner {
     this.current?.ending.abort(reason);
   }
 
-  private async perform(run: Run, input: string, acknowledged: Promise<unknown>): Promise<Result> {
+  private async perform(run: RunningTask, input: string, acknowledged: Promise<unknown>): Promise<Result> {
     const { task, chat, general } = run;
     const { signal } = run.ending;
     mkdirSync(this.scratch, { recursive: true, mode: 0o700 });

@@ -65,7 +65,7 @@ export function checkTheft({ claude_config_dir }: Settings, sessions: Session[])
   const usualDir = channelDirOf({ ...env, CLAUDE_CONFIG_DIR: claude_config_dir });
   const exposed = sessions.find(({ dir, token }) => dir === usualDir || (token && token === env.TELEGRAM_BOT_TOKEN));
   if (!plugin || !exposed) return [];
-  // Our script repeats a session's flags. The owner's would start it without the plugin.
+  // The shipped script repeats a session's flags. The owner's own script needs the new flag added by hand.
   const scripts = new Set(sessions.filter(({ hasClaude }) => hasClaude).map(({ settings }) => settings.start_script));
   return [
     advice(

@@ -6,10 +6,10 @@ export interface Check {
   fix?: string;
 }
 
-export type Wording = Omit<Check, 'level'>;
+export type CheckText = Omit<Check, 'level'>;
 
-export const problem = (wording: Wording): Check => ({ level: 'problem', ...wording });
-export const advice = (wording: Wording): Check => ({ level: 'advice', ...wording });
+export const problem = (words: CheckText): Check => ({ level: 'problem', ...words });
+export const advice = (words: CheckText): Check => ({ level: 'advice', ...words });
 export const ok = (text: string): Check => ({ level: 'ok', text });
 
 /** The checks that found something, or else one that says what is in order. */

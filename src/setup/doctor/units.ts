@@ -11,7 +11,7 @@ import { GUARD_CREDENTIALS } from '../../watchdog/act/report/guard.ts';
 import { watchedFiles } from '../../watchdog/act/report/waker.ts';
 import type { Installation } from '../installation.ts';
 import { lingerFix, lingers } from '../linger.ts';
-import type { Properties, Scope } from '../manager.ts';
+import type { Properties, UnitScope } from '../manager.ts';
 import { copyDir } from '../package-copy.ts';
 import { unitVariables } from '../unit-variables.ts';
 import { BOT, EXTRA_CA, GUARD, PATH_UNIT, SERVICE, TIMER } from '../units.ts';
@@ -85,7 +85,10 @@ async function checkUpToDate(
   ]);
 }
 
-export async function checkUnits({ user, system }: Record<Scope, Installation>, watched?: Watched): Promise<Check[]> {
+export async function checkUnits(
+  { user, system }: Record<UnitScope, Installation>,
+  watched?: Watched,
+): Promise<Check[]> {
   const { account } = user.manager;
   const candidates = [system, user].filter(({ exists }) => exists);
   const present =

@@ -7,7 +7,7 @@ import { label } from '../incident/lexicon.ts';
 import type { Episode } from '../model/episode.ts';
 import type { Obstacle } from '../model/repair.ts';
 import type { UnwatchedSession } from '../observe/unwatched.ts';
-import type { Row, Status } from './status.ts';
+import type { Status, StatusRow } from './status.ts';
 
 const forceIt = (name: string, command = commandLine('restart', name, '--force')): string =>
   `To restart it anyway: ${command}`;
@@ -22,7 +22,7 @@ export const restarted = (name: string, remarks: string[] = []): string =>
 export const restartFailed = (name: string, problem: string): string => `Could not restart ${name}: ${problem}.`;
 export const notRestarted = (name: string, { kind, reason, advice }: Obstacle, forceCommand?: string): string =>
   joined('\n', [`Did not restart ${name}: ${reason}.`, advice, kind === 'in-use' && forceIt(name, forceCommand)]);
-export const notRestartedBlind = (name: string, detail: string, forceCommand?: string): string =>
+export const notRestartedUnseen = (name: string, detail: string, forceCommand?: string): string =>
   `Did not restart ${name}. ${detail}\n${forceIt(name, forceCommand)}`;
 export const badDuration = (text: string): string =>
   `"${clip(text, 40)}" is not a duration above zero. Give ${DURATION_FORMS}.`;
@@ -32,7 +32,7 @@ export const incidentIsOver = (name: string): string => `That incident of ${name
 
 /** The lines that follow a row's state and detail. */
 export function statusNotes(
-  { advice, since, pausedUntil, gaveUp }: Row,
+  { advice, since, pausedUntil, gaveUp }: StatusRow,
   resumeCommand: string,
   zone?: string,
 ): string[] {

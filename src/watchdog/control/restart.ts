@@ -25,7 +25,7 @@ export interface RestartOptions {
   forceCommand?: string;
 }
 
-/** The path that an automatic repair takes, outside its budget. Returns what was done, or throws why nothing was. */
+/** Makes the same repair as a tick would, without using the restart budget. Returns what was done, or throws why nothing was. */
 export function restartByHand(settings: Settings, name: string, options: RestartOptions = {}): Promise<string> {
   const { force, isNew, incident, forceCommand } = options;
   return withStore(settings.state_dir, LOCK_WAIT, async (store) => {
@@ -51,7 +51,7 @@ export function restartByHand(settings: Settings, name: string, options: Restart
       if (ok) return say.reconnected(name);
     }
     if (seen.failure !== undefined && !force)
-      throw new UserError(say.notRestartedBlind(name, verdict.detail, forceCommand));
+      throw new UserError(say.notRestartedUnseen(name, verdict.detail, forceCommand));
     const obstacle = await restartObstacle(seen);
     if (obstacle && (obstacle.kind === 'impossible' || !force))
       throw new UserError(say.notRestarted(name, obstacle, forceCommand));

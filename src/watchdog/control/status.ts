@@ -1,7 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
-import type { Case } from '../incident/case.ts';
-import { leadingCases } from '../incident/case.ts';
+import { type Case, leadingCases } from '../incident/case.ts';
 import { type Look, look } from '../look.ts';
 import { isSession, pausedUntil, type State } from '../model/state.ts';
 import { isFaulty } from '../model/verdict.ts';
@@ -10,7 +9,7 @@ import { lastTick } from '../store/last-tick.ts';
 import { peekState } from '../store/store.ts';
 import { notWatched } from './lexicon.ts';
 
-export interface Row {
+export interface StatusRow {
   state: string;
   detail: string;
   advice?: string;
@@ -27,9 +26,9 @@ export interface Row {
 
 /** What `status --json` prints. Times are ISO 8601. */
 export interface Status {
-  sessions: ({ name: string } & Row)[];
+  sessions: ({ name: string } & StatusRow)[];
   /** Only faults. */
-  host: Row[];
+  host: StatusRow[];
   lastTick: { at: string; ageSeconds: number; overdue: boolean } | null;
   undelivered: number;
   /** Problems with the set-up. */
@@ -39,7 +38,7 @@ export interface Status {
 export function toStatus({ cases, snapshots, warnings }: Look, state: State, clock: Clock): Status {
   const iso = (steady: number): string => new Date(toWall(clock, steady)).toISOString();
   const activities = new Map(snapshots.map(({ session, claude }) => [session.name, claude?.status]));
-  const toRow = ([name, { subject, topic, verdict }]: [string, Case]): Row => {
+  const toRow = ([name, { subject, topic, verdict }]: [string, Case]): StatusRow => {
     const incident = verdict.state === 'HEALTHY' ? undefined : state.subjects[subject]?.tracks[topic]?.incident;
     const until = pausedUntil(state, name, clock.now);
     return {

@@ -34,7 +34,7 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
   }
 
   const sender = { api: settings, state, timeLeft: countdown(30_000) };
-  const outcome = async (destination: string, sending: Promise<unknown>): Promise<TestResult> => ({
+  const toResult = async (destination: string, sending: Promise<unknown>): Promise<TestResult> => ({
     destination,
     problem: await sending.then(() => undefined, describeError),
   });
@@ -42,14 +42,14 @@ export function sendTestAlerts(settings: Settings, only?: string): Promise<TestR
   return Promise.all([
     ...[...chats].map(([destination, chat]) =>
       chat.route
-        ? outcome(
+        ? toResult(
             destination,
             sendToTelegram(sender, chat.route, () => ({ text: testAlert(chat.names, hostname()) })),
           )
         : { destination, problem: NOBODY_TO_TELL },
     ),
     ...secondRoutes(settings).map(([name, send]) =>
-      outcome(name, send(text, [{ subject: WATCHDOG, kind: 'warning', text }], 10_000)),
+      toResult(name, send(text, [{ subject: WATCHDOG, kind: 'warning', text }], 10_000)),
     ),
   ]);
 }
