@@ -1,6 +1,7 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { prepareMemoryFile } from '../config/memory-files.ts';
 import { attempt, attemptJson, makePrivateFolder, writeIfChanged } from '../system/files.ts';
 import { findAlive, isStopped, readProcess } from '../system/process.ts';
 import { listener as say } from './lexicon.ts';
@@ -16,11 +17,24 @@ const Status = z.object({
   problem: z.optional(z.string()),
 });
 
+/** Without bot.pid the watchdog takes this poller for dead. A short link needs no disk block, so a full disk can hold one. */
+function writePidFile(folder: string): void {
+  const file = join(folder, 'bot.pid');
+  try {
+    writeIfChanged(file, String(process.pid));
+  } catch {
+    const inMemory = prepareMemoryFile(folder, 'pid');
+    writeIfChanged(inMemory, String(process.pid));
+    attempt(() => unlinkSync(file));
+    symlinkSync(inMemory, file);
+  }
+}
+
 export function publishStatus(folder: string, destination: string, problem?: string): void {
   const { pid } = process;
   attempt(() => {
     makePrivateFolder(folder);
-    writeIfChanged(join(folder, 'bot.pid'), String(pid));
+    writePidFile(folder);
     const status = { version: 1, pid, start: readProcess(pid)?.start, destination, problem };
     writeIfChanged(join(folder, STATUS_FILE), JSON.stringify(status));
   });
@@ -31,7 +45,7 @@ export function markPolled(folder: string): void {
 }
 
 export function withdrawStatus(folder: string): void {
-  for (const file of ['bot.pid', STATUS_FILE]) attempt(() => rmSync(join(folder, file)));
+  for (const file of ['bot.pid', STATUS_FILE]) attempt(() => unlinkSync(join(folder, file)));
 }
 
 /** The process that polls in our place, with the reason why its updates do not reach `destination`, if there is one. */

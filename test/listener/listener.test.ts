@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -55,6 +55,22 @@ test('confirms nothing that the store did not keep, and revives the loop', async
   await waitFor(() => bot.pending === 0 && !listener.problem);
   expect(store.texts).toEqual(['one']);
   expect(existsSync(join(folder, 'last_sid'))).toBe(true);
+});
+
+test('replaces an old bot.pid on a full disk too', async () => {
+  const { folder, listen } = await setUp();
+  const file = join(folder, 'bot.pid');
+  writeFileSync(file, '1');
+  // Writing the new content fails with ENOSPC.
+  symlinkSync('/dev/full', `${file}.${process.pid}.tmp`);
+  const listener = listen();
+  await listener.caughtUp;
+  expect(readFileSync(file, 'utf8')).toBe(String(process.pid));
+  const inMemory = realpathSync(file);
+  onTestFinished(() => rmSync(inMemory));
+  expect(inMemory).toMatch(/^\/dev\/shm\//);
+  await listener.stop();
+  expect(existsSync(file)).toBe(false);
 });
 
 test('is caught up only when what waited at the start is stored', async () => {
