@@ -35,6 +35,12 @@ export function readAccess(channelDir: string): Access | undefined {
   return parseJson(readText(join(channelDir, 'access.json')), AccessFile);
 }
 
+/** Whether access.json is there, but is not what the plugin writes. */
+export function hasInvalidAccess(channelDir: string): boolean {
+  const text = attempt(() => readText(join(channelDir, 'access.json')));
+  return text !== undefined && !parseJson(text, AccessFile);
+}
+
 export function claudeDirOf(env: NodeJS.ProcessEnv): string {
   return env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude');
 }

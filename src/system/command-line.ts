@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { attempt } from './files.ts';
-import { entryFile } from './package.ts';
+import { entryFile, packageRoot } from './package.ts';
 import { shellQuote } from './quote.ts';
 
 const NAME = 'mcp-watchdog';
@@ -32,6 +32,10 @@ export const commandLine = (...args: string[]): string => [programName(), ...arg
 /** The same for sudo, whose PATH has neither nvm's Node nor ~/.local/bin, and which drops the caller's variables. */
 export const sudoCommandLine = (args: string[], assignments: string[] = []): string =>
   ['sudo', ...assignments, process.execPath, entryFile, ...args].map(shellQuote).join(' ');
+
+/** Copies the shipped start script to `script`. Our own install command would refuse on a host without systemd. */
+export const copyScriptCommandLine = (script: string): string =>
+  ['install', '-D', join(packageRoot, 'config/start-tg.sh'), script].map(shellQuote).join(' ');
 
 /** The install command, with sudo where the watchdog runs as system units. */
 export function installCommandLine(...options: string[]): string {

@@ -37,6 +37,18 @@ test('passes a healthy chain, only asks Telegram, and says first when the tick i
   expect(await doctor()).toMatch(/^PROBLEM +The last tick is overdue/);
 });
 
+test('names an access.json that is not valid JSON, even when chat_id says whom to tell', async () => {
+  const { world, doctor } = await setUpDoctor();
+  world.addSession('cc');
+  world.addSession('fine');
+  world.writeFile('.claude/channels/telegram/access.json', `{"allowFrom":["${OWNER_ID}",]}`);
+  world.writeConfig(`chat_id = ${OWNER_ID}`);
+  expect((await doctor()).match(/PROBLEM .*access.json.*/g)).toEqual([
+    expect.stringContaining('telegram/access.json is not valid JSON'),
+  ]);
+  expect((await world.run(['status'])).stdout).toContain('telegram/access.json is not valid JSON');
+});
+
 test('names tokens, owners, programs, scripts and settings that are wrong', async () => {
   const { world, doctor } = await setUpDoctor();
   const { bot } = world.addSession('cc');

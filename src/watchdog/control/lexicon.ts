@@ -1,3 +1,4 @@
+import type { Session } from '../../config/sessions.ts';
 import { commandLine, installCommandLine } from '../../system/command-line.ts';
 import { DURATION_FORMS } from '../../system/duration.ts';
 import { formatDuration, formatTime } from '../../system/time.ts';
@@ -44,8 +45,11 @@ export function statusNotes(
   ].flatMap((note) => note || []);
 }
 
-export const notWatched = ({ dir, pid }: UnwatchedSession): string =>
-  `Claude (pid ${pid}) runs a Telegram session in ${dir}, which is not watched. To add it: ${installCommandLine()}`;
+export const notWatched = ({ name, dir, pid }: UnwatchedSession, configFile: string): string =>
+  `Claude (pid ${pid}) runs a Telegram session in ${dir}, which is not watched. To add it, put dir = ${JSON.stringify(dir)} under [sessions.${JSON.stringify(name)}] in ${configFile}, or with systemd run: ${installCommandLine()}`;
+
+export const invalidAccess = ({ name, dir }: Session): string =>
+  `${dir}/access.json is not valid JSON, or its allowFrom or groups has the wrong shape, so nobody counts as allowed in ${name}. Correct that file.`;
 
 /** What is wrong with the watchdog itself. */
 export function watchdogWarnings(
@@ -53,7 +57,8 @@ export function watchdogWarnings(
   doctorCommand = commandLine('doctor'),
 ): string[] {
   return [
-    !lastTick && `No tick has run yet, so nothing is being watched. To start: ${installCommandLine()}`,
+    !lastTick &&
+      `No tick has run yet, so nothing is being watched. To start: ${installCommandLine()}, or without systemd: ${commandLine('watch')}`,
     lastTick?.overdue &&
       `The last tick is overdue: it ran ${formatDuration(lastTick.ageSeconds * 1000)} ago. To see why: ${doctorCommand}`,
     undelivered > 0 && `${plural(undelivered, 'notice')} not delivered yet.`,

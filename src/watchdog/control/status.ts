@@ -1,3 +1,4 @@
+import { hasInvalidAccess } from '../../config/channel.ts';
 import type { Settings } from '../../config/settings.ts';
 import { type Clock, toWall } from '../../system/clock.ts';
 import { type Case, leadingCases } from '../incident/case.ts';
@@ -7,7 +8,7 @@ import { isFaulty } from '../model/verdict.ts';
 import { findUnwatched } from '../observe/unwatched.ts';
 import { lastTick } from '../store/last-tick.ts';
 import { peekState } from '../store/store.ts';
-import { notWatched } from './lexicon.ts';
+import { invalidAccess, notWatched } from './lexicon.ts';
 
 export interface StatusRow {
   state: string;
@@ -72,5 +73,10 @@ export async function readStatus(settings: Settings): Promise<Status> {
     findUnwatched(settings),
   ]);
   const status = toStatus(seen, state, clock);
-  return { ...status, warnings: [...status.warnings, ...unwatched.map(notWatched)] };
+  const warnings = [
+    ...status.warnings,
+    ...seen.sessions.filter(({ dir }) => hasInvalidAccess(dir)).map(invalidAccess),
+    ...unwatched.map((session) => notWatched(session, settings.configFile)),
+  ];
+  return { ...status, warnings };
 }
