@@ -1,6 +1,6 @@
 import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { errorCode, isUserError, redact } from '../system/errors.ts';
+import { errorCode, redact, UserError } from '../system/errors.ts';
 import { log } from '../system/log.ts';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2 } as const;
@@ -36,7 +36,7 @@ export function examples(...lines: string[]): string {
 
 /** Logs a user's mistake or a system error as its message, and a bug of ours with its stack trace. */
 export function logError(error: unknown): void {
-  const isPlain = isUserError(error) || (error instanceof Error && 'syscall' in error);
+  const isPlain = error instanceof UserError || (error instanceof Error && 'syscall' in error);
   const text = isPlain ? error.message : String((error as Error | undefined)?.stack ?? error);
   for (const line of redact(text).split('\n')) log('error', line);
 }

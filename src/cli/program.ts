@@ -2,13 +2,13 @@ import { Command } from 'commander';
 import manifest from '../../package.json';
 import { examples, exitWithError } from './output.ts';
 
-interface Entry {
+interface CommandEntry {
   /** Absent for a command that only the product itself calls. */
   summary?: string;
   load: () => Promise<{ define(command: Command): void }>;
 }
 
-const COMMANDS: Record<string, Entry> = {
+const COMMANDS: Record<string, CommandEntry> = {
   install: { summary: 'set up the systemd timer and prove one tick', load: () => import('./commands/install.ts') },
   uninstall: { summary: 'undo install', load: () => import('./commands/uninstall.ts') },
   status: { summary: 'look at every session now', load: () => import('./commands/status.ts') },
