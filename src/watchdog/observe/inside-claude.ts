@@ -11,7 +11,7 @@ import type { Screen } from '../../terminal/read.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Claude } from '../model/processes.ts';
 import { configDirOf } from './claude.ts';
-import { type ClaudeProcess, serverName } from './claude-argv.ts';
+import { type ClaudeProcess, hidesFlags, serverName } from './claude-argv.ts';
 import { startedAt } from './clock.ts';
 import type { Running } from './launch.ts';
 import { failureCachedUntil, findMcpLog, readChannelState } from './mcp-log.ts';
@@ -120,6 +120,12 @@ export async function lookInsideClaude(
   if (isStopped(process)) claude.wasSuspendedByHand = (await findScreen(claude))?.isAttended;
   else if (isBare && readable && !known?.hadRegistry && !known?.hadPoller) {
     claude.dialog = await isBehindDialog(claude, clock);
+  } else if (poller && !claude.status && hidesFlags(process)) {
+    // An older CLI records no status, so only its screen shows a dialog.
+    const screen = await findScreen(claude);
+    claude.statusWall = screen?.dialog && (memory.waiting?.stamp ?? clock.wall);
+    if (screen?.dialog) claude.status = 'waiting';
+    else if (screen) memory.waiting = undefined;
   }
   return { process, claude, env, cwd, registry };
 }
