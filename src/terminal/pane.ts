@@ -37,6 +37,12 @@ export async function isAttended(address: PaneAddress): Promise<boolean> {
   return isRecent((await tmux(address, 'display-message', '-p', LAST_KEY)).stdout);
 }
 
+/** The same, but only while this pane is the one that gets the keys of its tmux session. */
+export async function isAttendedInFront(address: PaneAddress): Promise<boolean> {
+  const format = `${LAST_KEY},#{?#{&&:#{pane_active},#{window_active}},#{session_activity},0}`;
+  return isRecent((await tmux(address, 'display-message', '-p', format)).stdout);
+}
+
 /** The pane's text with up to 2,000 rows of its scrollback. */
 export async function readHistory(address: PaneAddress): Promise<string | undefined> {
   const { ok, stdout } = await tmux(address, 'capture-pane', '-p', '-J', '-S', '-2000');

@@ -5,7 +5,7 @@ import { attempt, parseJson, withFile } from '../../system/files.ts';
 import type { ProcessId } from '../../system/process.ts';
 import { readRegistry } from '../../system/registry.ts';
 import { linesBackwards } from '../../system/tail.ts';
-import { isAttended } from '../../terminal/pane.ts';
+import { isAttendedInFront } from '../../terminal/pane.ts';
 import type { Launch } from '../model/launch.ts';
 import type { Exit } from '../model/processes.ts';
 
@@ -31,7 +31,7 @@ export async function findExit(claude: ProcessId, configDir: string, launch: Lau
   if (attempt(() => readRegistry(configDir, claude))) return 'crash';
   if (attempt(() => wasToldToQuit(configDir, launch))) return 'quit';
   // Ctrl-D and Ctrl-C leave no record, and differ from a signal only in that somebody was typing there.
-  return launch.pane && (await isAttended(launch.pane)) ? 'quit' : 'orderly';
+  return launch.pane && (await isAttendedInFront(launch.pane)) ? 'quit' : 'orderly';
 }
 
 /** The registry file that a crash leaves behind names the conversation, even after a /clear that no look has seen. */

@@ -56,15 +56,15 @@ function isContainersVolume({ session }: SessionProcesses, { candidates, found }
 /** Works out how the session's claude ended, once, while the evidence is fresh. */
 export async function rememberExit(own: SessionProcesses, { clock, lastRestart }: Surroundings): Promise<void> {
   const { session, memory, launch } = own;
-  if (memory.exit || !memory.claude) return;
+  // The state folder and /dev/shm each name the last claude, and either may have been emptied.
+  const claude = memory.claude ?? launch?.claude;
+  if (memory.exit || !claude) return;
   const configDir = launch?.claudeConfigDir ?? session.settings.claude_config_dir;
-  const how =
-    launch && isSame(launch.claude, memory.claude) ? await findExit(memory.claude, configDir, launch) : 'orderly';
+  const how = launch && isSame(launch.claude ?? claude, claude) ? await findExit(claude, configDir, launch) : 'orderly';
   // Whoever asks for a restart in the session's tmux window is typing there too.
-  const wasRestarted =
-    lastRestart && clock.now - lastRestart.at < MINUTE && startedAt(memory.claude, clock) < lastRestart.at;
+  const wasRestarted = lastRestart && clock.now - lastRestart.at < MINUTE && startedAt(claude, clock) < lastRestart.at;
   memory.exit = { how: how === 'quit' && wasRestarted ? 'orderly' : how, at: clock.now };
-  if (launch && how === 'crash') own.launch = launchAfterCrash(launch, configDir);
+  if (launch && how === 'crash') own.launch = launchAfterCrash({ ...launch, claude }, configDir);
 }
 
 /** Why a session has no claude, and who would start one. Updates its memory in place. */

@@ -77,7 +77,9 @@ async function describeClaude(
   // A worker whose terminal has been closed carries on, and shows nothing of how the session was started.
   if (isJob(process)) return { claude: { ...claude, worker: process }, launch: last };
   const showsChannel = isListener(process);
-  claude.lacksChannelFlag = !showsChannel && !hidesFlags(process) && telegramChannel(last?.flags ?? []) !== undefined;
+  // The command line of a process that is dying reads as empty, so the one that was recorded counts.
+  const hasOtherFlags = !isSame(process, last?.claude) && !showsChannel && !hidesFlags(process);
+  claude.lacksChannelFlag = hasOtherFlags && telegramChannel(last?.flags ?? []) !== undefined;
   if (claude.lacksChannelFlag || (!showsChannel && claude.channel === 'skipped')) return { claude, launch: last };
 
   const launch = { ...(await updateLaunch(last, running)), dir: session.dir };
