@@ -16,6 +16,8 @@ const TIME_TO_START = 15 * SECOND;
 const MOST_PARENTS = 8;
 /** These stay alive whatever becomes of claude, and never start it again. */
 const NO_SUPERVISOR = /^(tmux|sshd|mosh-server|login$|systemd$|init$|cron$|crond$)/;
+/** One of these that leaves claude down was told to, or has given up, and can still be told to start it. */
+const PROCESS_MANAGER = /^(PM2|supervisord|runsv|s6-supervise)\b/;
 const SHELL = /^-?(ba|da|z|k|mk|a|fi|t?c)?sh$/;
 const SLEEP_UNITS: Record<string, number> = { '': SECOND, s: SECOND, m: MINUTE, h: 60 * MINUTE };
 
@@ -53,7 +55,13 @@ function findActiveParent({ parents = [] }: Launch, clock: Clock): Supervisor | 
   const parent = parents.map(findAlive).find(Boolean);
   if (!parent) return undefined;
   if (isInteractiveShell(parent) && parent.foregroundGroup === parent.group) return undefined;
-  return { name: `${parent.comm} (pid ${parent.pid})`, until: pauseEnd(parent, clock) + TIME_TO_START };
+  const name = PROCESS_MANAGER.exec(parent.comm)?.[1] ?? parent.comm;
+  return { name: `${name} (pid ${parent.pid})`, until: pauseEnd(parent, clock) + TIME_TO_START };
+}
+
+/** The name of the process manager that started this claude, while that still runs. */
+export function findProcessManager({ parents = [] }: Launch): string | undefined {
+  return parents.map((parent) => PROCESS_MANAGER.exec(findAlive(parent)?.comm ?? '')?.[1]).find(Boolean);
 }
 
 async function askSystemd(unit: Service, clock: Clock): Promise<Pick<ProcessFacts, 'supervisor' | 'isUnitStopped'>> {

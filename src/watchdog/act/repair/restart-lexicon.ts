@@ -2,7 +2,7 @@ import { installCommandLine } from '../../../system/command-line.ts';
 import { formatDuration } from '../../../system/time.ts';
 
 export const IN_USE = {
-  typing: 'someone has typed in its terminal in the last minute',
+  typing: 'someone has typed in its tmux session in the last minute',
   suspended: 'Claude is suspended',
   busy: 'Claude is at work',
   waiting: 'Claude is waiting for someone’s answer',
@@ -25,6 +25,8 @@ export const REPAIR_PROBLEMS = {
   claudeFails: (claude: string, lastLine = ''): string =>
     `a new claude would not start, so the running one was left alone. ${claude} --version said: ${lastLine || 'nothing'}`,
   copy: (original: string): string => `its folder is a copy: ${original} has the same bot`,
+  managedBy: (manager: string): string =>
+    `${manager} starts and stops it, and a restart from here would run outside ${manager}`,
   inContainer: 'its claude runs in a container, and must not be started on the host',
   doubled: 'two claudes run for it, and one of them must be quit first',
   notOurs: 'the watchdog ends only a claude that the shipped start script started',
@@ -41,7 +43,7 @@ export const REMARKS = {
   scriptChooses: 'Your start script was given no conversation to resume; whether it starts a new one is up to it.',
   variablesLost(names: string[]): string {
     const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
-    return `It runs without ${names.slice(0, MOST_NAMES).join(', ')}${more}, which it had before: variables are not kept across a reboot. If it needs them, start it yourself.`;
+    return `It runs without ${names.slice(0, MOST_NAMES).join(', ')}${more}, which it had before: variables are kept only in /dev/shm, which has been emptied since, as by a reboot. If it needs them, start it yourself.`;
   },
 };
 

@@ -9,12 +9,12 @@ import { run } from '../../../system/run.ts';
 import { endProcess } from '../../../system/signal.ts';
 import { showService, systemctl } from '../../../system/systemd.ts';
 import { until } from '../../../system/wait.ts';
-import { isAttended } from '../../../terminal/pane.ts';
+import { isAttended, tmux } from '../../../terminal/pane.ts';
 import type { Launch } from '../../model/launch.ts';
 import type { Obstacle, RestartReport } from '../../model/repair.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { flagsToRepeat } from '../../observe/claude-argv.ts';
-import { findSupervisor } from '../../observe/supervisor.ts';
+import { findProcessManager, findSupervisor } from '../../observe/supervisor.ts';
 import { readLaunch } from '../../store/launches.ts';
 import type { Context } from '../context.ts';
 import { findUse } from './in-use.ts';
@@ -49,8 +49,10 @@ function startObstacle(seen: Snapshot): Obstacle | undefined {
   if (kind === 'own') return undefined;
   if (seen.isInContainer) return impossible({ reason: say.inContainer });
   if (double) return impossible({ reason: say.doubled });
-  const problem = findStartProblem(session, launchOf(seen));
-  if (!problem) return undefined;
+  const launch = launchOf(seen);
+  const problem = findStartProblem(session, launch);
+  const manager = !claude && launch && findProcessManager(launch);
+  if (!problem) return inUse(manager && say.managedBy(manager));
   if (claude || problem.effect === 'fails') return impossible({ reason: problem.reason, advice: problem.advice });
   // With no claude to lose, a start that waits at a dialog is worth making, and the owner may force one that differs.
   return inUse(problem.effect === 'differs' && problem.reason);
@@ -115,6 +117,13 @@ async function restartAsLaunched(start: Start, waitMs: () => number): Promise<Re
   return (launch && (await startUnit(launch))) ?? runStartScript(SHIPPED_SCRIPT, start, waitMs());
 }
 
+/** The owner may have renamed the tmux session or moved the window. A new server reuses pane ids, so the pid must match. */
+async function currentTmuxSession({ pane, claude, parents = [], tmuxSession }: Launch): Promise<string | undefined> {
+  const shown = pane && (await tmux(pane, 'display-message', '-p', '#{pane_pid} #{session_name}'));
+  const [, pid, name] = /^(\d+) (.+)/.exec(shown?.stdout ?? '') ?? [];
+  return [claude, ...parents].some((each) => each?.pid === Number(pid)) ? name : tmuxSession;
+}
+
 /** Brings the session back as it was started. `isNew` starts a new conversation. */
 export async function restart(context: Context, seen: Snapshot, isNew = false): Promise<Result<RestartReport>> {
   const { session } = seen;
@@ -125,6 +134,7 @@ export async function restart(context: Context, seen: Snapshot, isNew = false): 
     ...last,
     flags: flagsForLastMode(isNew ? { ...last, flags: flagsToRepeat(last.flags) } : last, saved.screen),
     conversation: isNew ? undefined : conversation,
+    tmuxSession: await currentTmuxSession(last),
   };
   const start = { session, launch, claude: claudeToEnd(seen, last) };
   const waitMs = (): number => Math.max(SECOND, context.timeLeft() - TELLING_TIME);
