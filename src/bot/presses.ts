@@ -2,8 +2,8 @@ import type { Session } from '../config/sessions.ts';
 import { HOUR } from '../system/duration.ts';
 import { UserError } from '../system/errors.ts';
 import {
-  type Action,
   ANY_TIME,
+  type ButtonAction,
   button,
   digest,
   lastRunOf,
@@ -66,7 +66,7 @@ const keep: PressHandler = async (request) => {
 };
 
 /** `forAnyOwner` marks the buttons that neither show nor touch a session's terminal or login. */
-const HANDLERS: Record<Action, { run: PressHandler; queue?: Queue; forAnyOwner?: boolean }> = {
+const HANDLERS: Record<ButtonAction, { run: PressHandler; queue?: Queue; forAnyOwner?: boolean }> = {
   restart: {
     run: (request, { name }, { occasion }) => restartSession(request, name, { incident: occasion }),
     queue: 'state',

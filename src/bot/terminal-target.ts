@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { UserError } from '../system/errors.ts';
 import { clip } from '../telegram/text.ts';
 import { mayUseTerminal } from '../watchdog/act/notify/access.ts';
-import { type Action, ANY_TIME, button } from '../watchdog/act/notify/press.ts';
+import { ANY_TIME, type ButtonAction, button } from '../watchdog/act/notify/press.ts';
 import { MOST_ROWS } from '../watchdog/act/notify/view.ts';
 import { currentSessions, sessionOrThrow } from '../watchdog/control/target.ts';
 import { watchedSessions } from '../watchdog/look.ts';
@@ -28,7 +28,7 @@ export function requireTerminalAccess(request: Request, session: Session): void 
 }
 
 /** Runs `job` for the session that was named, or for the only one that the sender may use. With several, asks which. */
-export function forChosenSession(action: Action, job: SessionJob): (request: Request) => Promise<Answer> {
+export function forChosenSession(action: ButtonAction, job: SessionJob): (request: Request) => Promise<Answer> {
   return async (request) => {
     const { settings, input, chatId } = request;
     requirePrivateChat(request);

@@ -27,12 +27,7 @@ export function watchedSessions(settings: Settings, state: State): Session[] {
 }
 
 /** Causes come first: for each session its link, then its account, then the rest. */
-export function toCases(
-  settings: Settings,
-  { snapshots, host }: Omit<Observation, 'memory' | 'launches'>,
-  state: State,
-  clock: Clock,
-): Case[] {
+function toCases(settings: Settings, { snapshots, host }: Observation, state: State, clock: Clock): Case[] {
   const policyOf = ({ action, remind_every }: Settings): Pick<Case, 'action' | 'remindEvery'> => ({
     // The edit that broke the settings may have been meant to stop repairs.
     action: settings.problem ? 'notify' : action,

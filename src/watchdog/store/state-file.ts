@@ -57,15 +57,15 @@ export function keepCorruptState(stateDir: string): string {
   return copy;
 }
 
-/** Answers with the problem when only the spare could be written. Throws when nothing could. */
-export function writeState(stateDir: string, state: State): string | undefined {
+/** `problem` is set when only the spare could be written. Throws when nothing could. */
+export function writeState(stateDir: string, state: State): { problem?: string } {
   state.serial++;
   const text = `${JSON.stringify(state)}\n`;
   const spare = spareFile(stateDir);
   try {
     writeAtomically(stateFile(stateDir), text);
     if (isSparePrivate()) rmSync(spare, { force: true });
-    return undefined;
+    return {};
   } catch (error) {
     const problem = `cannot write ${stateFile(stateDir)}: ${describeError(error).split(',')[0]}`;
     const isSaved = attempt(() => {
@@ -77,6 +77,6 @@ export function writeState(stateDir: string, state: State): string | undefined {
       throw new UserError(
         `The watchdog ${problem}. Without its state it would repeat alerts and restarts, so it stops.`,
       );
-    return `${problem}; keeping the state in ${spare} meanwhile`;
+    return { problem: `${problem}; keeping the state in ${spare} meanwhile` };
   }
 }

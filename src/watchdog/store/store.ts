@@ -47,7 +47,7 @@ export async function tracked(state: State, source: string, work: () => unknown)
 }
 
 function save({ dir, state }: Store): void {
-  const problem = writeState(dir, state);
+  const { problem } = writeState(dir, state);
   if (state.errors.state !== problem) {
     trackError(state, 'state', problem);
     writeState(dir, state);

@@ -1,4 +1,4 @@
-import { describeError, isUserError } from '../../../system/errors.ts';
+import { describeError, UserError } from '../../../system/errors.ts';
 import { log } from '../../../system/log.ts';
 import { botId } from '../../../telegram/client.ts';
 import { TelegramUnreachable } from '../../../telegram/errors.ts';
@@ -12,7 +12,7 @@ import { NOBODY_TO_TELL } from './lexicon.ts';
 import { joinTexts, pack } from './pack.ts';
 import { type Route, routeFor } from './routes.ts';
 import { secondRoutes } from './second-route.ts';
-import { isAnswering, type Message, sendToTelegram } from './send.ts';
+import { isAnswering, type OutgoingMessage, sendToTelegram } from './send.ts';
 
 /** Notices that go to one chat by one preferred bot. */
 interface Batch {
@@ -54,7 +54,7 @@ async function sendByTelegram(context: Context, route: Route | undefined, notice
   // The few repeats of a send that may have arrived are not spent while Telegram answers nothing at all.
   const isRepeat = notices.some(({ unconfirmed }) => unconfirmed);
   if (isRepeat && !(await isAnswering(sender, route.tokens))) throw new Error('Telegram does not answer');
-  return sendToTelegram(sender, route, async (token): Promise<Message> => {
+  return sendToTelegram(sender, route, async (token): Promise<OutgoingMessage> => {
     const { replyTo } = first;
     // A message id means something only in the chat with the bot that received it.
     const canQuote = replyTo?.chatId === route.chatId && token === ownToken(context, first);
@@ -94,7 +94,7 @@ async function sendMessage(context: Context, route: Route | undefined, notices: 
       return true;
     } catch (error) {
       // With no HTTP client nothing can be sent. The tick fails, and the guard then tells the owner.
-      if (isUserError(error)) throw error;
+      if (error instanceof UserError) throw error;
       mayHaveArrived ||= error instanceof TelegramUnreachable && error.mayHaveArrived;
       trackError(state, `sending to ${name}`, describeError(error));
     }

@@ -17,11 +17,11 @@ const ACTIONS = [
   'escape',
   'choose',
 ] as const;
-export type Action = (typeof ACTIONS)[number];
+export type ButtonAction = (typeof ACTIONS)[number];
 
 /** What a button carries. It needs no record on our side, so it outlasts a restart of the bot. */
 export interface Press {
-  action: Action;
+  action: ButtonAction;
   /** What the button was made for: an incident, a dialog or a turn. It does nothing once that is over. */
   occasion: string;
   sessionKey: string;
@@ -48,7 +48,7 @@ export const lastRunOf = (memory: SessionMemory | undefined): string =>
 export function button(
   text: string,
   session: string,
-  action: Action,
+  action: ButtonAction,
   occasion: string,
   option?: number,
 ): InlineKeyboardButton {

@@ -19,15 +19,15 @@ export function routeFor(subject: string, settings: Settings, sessions: Session[
     state.memory.sessions[session.name]?.owner?.id ?? session.owner;
   const chatOf = (session: Session): string | undefined => session.settings.chat_id ?? ownerOf(session);
   const own = isSession(subject) ? sessions.find(({ name }) => name === subject) : undefined;
-  const stand =
+  const source =
     own ??
     (settings.chat_id
       ? undefined
       : (sessions.find((each) => !each.settings.chat_id && chatOf(each)) ?? sessions.find(chatOf)));
-  const chatId = stand ? chatOf(stand) : settings.chat_id;
+  const chatId = source ? chatOf(source) : settings.chat_id;
   if (!chatId) return undefined;
 
-  const { bot_token, topic_id } = stand?.settings ?? settings;
+  const { bot_token, topic_id } = source?.settings ?? settings;
   const others = sessions.filter((session) => chatOf(session) === chatId || session.allowFrom.includes(chatId));
   const tokens = [bot_token, own?.token, ...others.map(({ token }) => token)].flatMap((token) => token ?? []);
   return { chatId: state.migratedChats[chatId] ?? chatId, topicId: topic_id, tokens: [...new Set(tokens)] };

@@ -4,11 +4,11 @@ import { SECOND } from '../../../system/duration.ts';
 import { log } from '../../../system/log.ts';
 import { type Api, botId, call, type Params } from '../../../telegram/client.ts';
 import { TelegramRefusal, TelegramUnreachable } from '../../../telegram/errors.ts';
-import { topicParams } from '../../../telegram/text.ts';
+import { NO_PREVIEW, topicParams } from '../../../telegram/text.ts';
 import type { State } from '../../model/state.ts';
 import type { Route } from './routes.ts';
 
-export type Message = Pick<
+export type OutgoingMessage = Pick<
   Params<'sendMessage'>,
   'text' | 'disable_notification' | 'entities' | 'reply_markup' | 'reply_parameters'
 >;
@@ -33,14 +33,14 @@ async function waitOutHold({ state, timeLeft }: Sender, token: string): Promise<
   delete state.botHolds[botId(token)];
 }
 
-async function sendWith(sender: Sender, token: string, route: Route, message: Message): Promise<void> {
+async function sendWith(sender: Sender, token: string, route: Route, message: OutgoingMessage): Promise<void> {
   const { api, state } = sender;
   await waitOutHold(sender, token);
   const timeoutMs = Math.min(SEND_TIMEOUT, sender.timeLeft());
   if (timeoutMs < SECOND) throw new Error('no time was left in this tick');
   const chat_id = Number(route.chatId) || route.chatId;
   try {
-    const params = { chat_id, ...topicParams(route.topicId), ...message, link_preview_options: { is_disabled: true } };
+    const params = { chat_id, ...topicParams(route.topicId), ...message, ...NO_PREVIEW };
     await call({ api, token }, 'sendMessage', params, { timeoutMs });
   } catch (error) {
     if (!(error instanceof TelegramRefusal)) throw error;
@@ -71,7 +71,7 @@ export async function isAnswering({ api, timeLeft }: Sender, tokens: string[]): 
 export async function sendToTelegram(
   sender: Sender,
   route: Route,
-  message: (token: string) => Message | Promise<Message>,
+  message: (token: string) => OutgoingMessage | Promise<OutgoingMessage>,
 ): Promise<string> {
   const { state } = sender;
   const rank = (token: string): number => state.unansweredBots.indexOf(botId(token));
