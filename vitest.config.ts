@@ -4,9 +4,13 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/systemd/**', 'test/claude/**'],
+    // Each worker loads the sources once, and keeps its process for running the command.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     testTimeout: 30_000,
     hookTimeout: 30_000,
-    // The tests mostly wait on other processes, so more workers than cores pays.
-    maxWorkers: 4,
+    // Many tests wait on timers and other processes, so more workers than cores pays.
+    maxWorkers: 6,
   },
 });

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { OWNER_ID } from '../support/bot-api.ts';
 import { waitFor } from '../support/wait.ts';
+import { runWarmCli } from '../support/warm-cli.ts';
 import { readOrEmpty } from '../support/world/processes.ts';
 import { createWorld } from '../support/world.ts';
 
@@ -10,7 +11,7 @@ export const labels = (message) => message.replyMarkup?.inline_keyboard.map((row
 
 /** A world with a bot for `mcp-watchdog bot`, whose tasks run a scripted claude. */
 export async function createBotWorld(options = {}) {
-  const world = await createWorld(options);
+  const world = await createWorld({ runner: runWarmCli, ...options });
   const bot = world.api.addBot();
   const exec = (name: string) => `exec '${process.execPath}' '${resolve('test/bot', name)}' "$@"`;
   const launcher = `#!/bin/sh\nexport HOME='${world.home}'\n[ "$1" = auth ] && ${exec('auth-login.mjs')}\n${exec('print-mode.mjs')}\n`;

@@ -1,13 +1,12 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { buildCommands } from '../../src/bot/commands.ts';
 import { readBotSettings } from '../../src/bot/settings.ts';
 import { loadSettings } from '../../src/config/settings.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
-const home = mkdtempSync(join(tmpdir(), 'bot-settings-'));
-afterAll(() => rmSync(home, { recursive: true }));
+const home = scratchFolder('bot-settings-', afterAll);
 
 function read(toml: string, variables = {}) {
   const file = join(home, 'config.toml');

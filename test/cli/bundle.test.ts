@@ -14,7 +14,7 @@ async function loadedBy(world, args, stdin) {
 }
 
 test('a healthy tick loads a few files and none of the large libraries, and a hook no schemas', async () => {
-  const world = await setUp();
+  const world = await setUp({ coldStarts: true });
   await world.startSession();
   await world.tick();
   const tick = await loadedBy(world, ['tick', '--recheck']);
@@ -26,7 +26,7 @@ test('a healthy tick loads a few files and none of the large libraries, and a ho
 });
 
 test.runIf(Module.enableCompileCache)('a damaged compile cache does not stop a tick', async () => {
-  const world = await setUp();
+  const world = await setUp({ coldStarts: true });
   await world.startSession();
   await world.tick(2);
   const cached = filesUnder(join(world.home, '.cache/mcp-watchdog')).filter((file) => statSync(file).size > 20_000);
@@ -36,7 +36,7 @@ test.runIf(Module.enableCompileCache)('a damaged compile cache does not stop a t
 });
 
 test.runIf(process.geteuid() === 0)('a tick by root leaves the home of a user as it was', async () => {
-  const world = await setUp();
+  const world = await setUp({ coldStarts: true });
   await world.startSession();
   await world.tick();
   rmSync(join(world.home, '.cache/mcp-watchdog'), { recursive: true, force: true });

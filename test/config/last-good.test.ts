@@ -1,14 +1,13 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { keepLastGood, lastGoodFile } from '../../src/config/last-good.ts';
 import { SECRET_KEYS } from '../../src/config/schema.ts';
 import { loadSettings, loadValidSettings } from '../../src/config/settings.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 function scratch() {
-  const home = mkdtempSync(join(tmpdir(), 'last-good-'));
-  onTestFinished(() => rmSync(home, { recursive: true }));
+  const home = scratchFolder('last-good-');
   const configFile = join(home, 'config.toml');
   const env = { HOME: home, WATCHDOG_CONFIG: configFile };
   const load = (toml) => {

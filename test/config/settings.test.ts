@@ -1,17 +1,16 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { findSessions } from '../../src/config/sessions.ts';
 import { loadValidSettings } from '../../src/config/settings.ts';
 import { parseDuration } from '../../src/system/duration.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 const CONFIG = '.config/mcp-watchdog/config.toml';
 const channel = (folder, file) => `.claude/channels/${folder}/${file}`;
 
 function load(files, env = {}) {
-  const home = mkdtempSync(join(tmpdir(), 'settings-'));
-  onTestFinished(() => rmSync(home, { recursive: true }));
+  const home = scratchFolder('settings-');
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), text.replaceAll('@HOME', home));

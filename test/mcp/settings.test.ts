@@ -1,13 +1,17 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, beforeEach, expect, test } from 'vitest';
 import { timeFormatIn } from '../../src/mcp/lines.ts';
 import { loadMcpSettings } from '../../src/mcp/settings.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
-const folder = realpathSync(mkdtempSync(join(tmpdir(), 'settings-')));
-process.chdir(folder);
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = scratchFolder('settings-', afterAll);
+
+beforeEach(() => {
+  const before = process.cwd();
+  process.chdir(folder);
+  return () => process.chdir(before);
+});
 
 function load(env, file = '', dotenv = undefined) {
   writeFileSync('.env', file);

@@ -1,5 +1,4 @@
-import { chmodSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import fc from 'fast-check';
@@ -10,9 +9,9 @@ import { Archive } from '../../src/mcp/archive.ts';
 import { Recorder } from '../../src/mcp/recorder.ts';
 import { MESSAGES } from '../../src/mcp/schema.ts';
 import { DAY } from '../../src/system/duration.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
-const folder = mkdtempSync(join(tmpdir(), 'store-'));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = scratchFolder('store-', afterAll);
 let files = 0;
 const newPath = () => join(folder, `${++files}.db`);
 const SUPERGROUP = -1_001_234_567_890;

@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/config/settings.ts';
 import { plainStateDir } from '../../src/progress/state-dir.ts';
+import { scratchFolder } from '../support/scratch.ts';
 
 test.each([
   ['', {}, true],
@@ -17,8 +17,7 @@ test.each([
   ['state_dir = "/file" # "here"', {}, false],
   ['', { WATCHDOG_STATE_DIR: '"/env"' }, false],
 ])('agrees with the settings, or leaves it to them: %j %j', (config, variables, isPlain) => {
-  const HOME = mkdtempSync(join(tmpdir(), 'state-dir-'));
-  onTestFinished(() => rmSync(HOME, { recursive: true }));
+  const HOME = scratchFolder('state-dir-');
   mkdirSync(join(HOME, '.config/mcp-watchdog'), { recursive: true });
   writeFileSync(join(HOME, '.config/mcp-watchdog/config.toml'), config);
   const env = { HOME, ...variables };

@@ -1,13 +1,17 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { runWarmCli } from './warm-cli.ts';
 import { createWorld } from './world.ts';
 
 export const MINUTE = 60_000;
 
-/** A world for one test, with short ways to tick in it and to read the results. */
-export async function setUp(options) {
-  const world = await createWorld(options);
+/**
+ * A world for one test, with short ways to tick in it and to read the results. Its short commands share a process,
+ * unless `coldStarts` asks for a new one each time.
+ */
+export async function setUp({ coldStarts = false, ...options } = {}) {
+  const world = await createWorld({ ...options, runner: coldStarts ? undefined : runWarmCli });
   onTestFinished(() => world.cleanup());
   // The machine that runs the tests may itself be short of memory, or have just booted.
   Object.assign(world.env, { WATCHDOG_DISABLE: 'LOW_MEMORY', WATCHDOG_STARTUP_GRACE: '15s' });

@@ -18,6 +18,8 @@ export interface WorldOptions {
   /** A copy of test/support/stand-in, for a bundle that runs outside the checkout. */
   standInSources?: string;
   api?: Parameters<typeof startBotApi>[0];
+  /** How `run` runs a command. By default it starts a process. */
+  runner?: typeof runCli;
 }
 
 /** A user's machine in a scratch folder: HOME, tmux, Telegram, and sessions of stand-in processes. */
@@ -29,11 +31,13 @@ export class World {
   readonly configFile: string;
   /** The whole environment of whatever the world starts. Tests may add to it. */
   readonly env: Record<string, string>;
+  private readonly runner: typeof runCli;
 
   constructor(
     readonly api: BotApi,
-    { home, standInSources = 'test/support/stand-in' }: WorldOptions,
+    { home, standInSources = 'test/support/stand-in', runner = runCli }: WorldOptions,
   ) {
+    this.runner = runner;
     this.home = home ?? join(this.root, 'home');
     this.stateDir = join(this.home, '.local', 'state', 'mcp-watchdog');
     this.configFile = join(this.home, '.config', 'mcp-watchdog', 'config.toml');
@@ -62,7 +66,7 @@ export class World {
 
   /** Runs mcp-watchdog to its end. A variable set to undefined is left out. */
   run(args: string[], env: NodeJS.ProcessEnv = {}, stdin?: string): Promise<CliResult> {
-    return runCli(args, { env: { ...this.env, ...env }, cwd: this.home, stdin });
+    return this.runner(args, { env: { ...this.env, ...env }, cwd: this.home, stdin });
   }
 
   /** Starts mcp-watchdog and leaves it running. */

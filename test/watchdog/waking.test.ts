@@ -1,18 +1,17 @@
 import { execFile, spawn } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { changeDetector, clearWakeUp } from '../../src/watchdog/changes.ts';
+import { scratchFolder } from '../support/scratch.ts';
 import { waitFor } from '../support/wait.ts';
 import { setUp } from '../support/watchdog.ts';
 import { Transcript } from '../support/world/transcript.ts';
 import { signal } from '../support/world.ts';
 
 function scratch() {
-  const dir = mkdtempSync(join(tmpdir(), "wake $it's; "));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchFolder("wake $it's; ");
   for (const folder of ['sessions', 'bin']) mkdirSync(join(dir, folder));
   // The script's pauses take no time here. Each is noted, and the third answers any prompt.
   const sleep = `echo >>"$DIR/pauses"; [ $(wc -l <"$DIR/pauses") = 3 ] && rm -f "$DIR/sessions/young.json"; exit 0`;

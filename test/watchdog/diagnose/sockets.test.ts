@@ -151,7 +151,8 @@ async function setUpTls(api) {
 test('a 409 loop is a conflict, also after its connections are replaced, and a burst of messages is not', async () => {
   const world = await setUpTls({ ...NGINX, requestsPerConnection: Infinity });
   const [cc, cc2] = await Promise.all([world.startSession('cc'), world.startSession('cc2', { channelSkipped: true })]);
-  world.env.WATCHDOG_DISABLE += ' CHANNEL_OFF';
+  // On a busy machine, cc2's claude may not yet have read the latest message of the burst.
+  world.env.WATCHDOG_DISABLE += ' CHANNEL_OFF CLAUDE_FROZEN';
   const laps = (count) => {
     const target = world.api.callsTo('deleteWebhook').length + count;
     return waitFor(() => world.api.callsTo('deleteWebhook').length >= target);

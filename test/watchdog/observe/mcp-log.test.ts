@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { readChannelState } from '../../../src/watchdog/observe/mcp-log.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 
 const START = 'Starting connection with timeout of 30000ms';
 const REGISTERED = 'Channel notifications registered';
@@ -19,8 +19,7 @@ test.each([
   ['a channel that is skipped', { 200: REGISTERED, 100: START, 99: 'Channel notifications skipped: no' }, 'skipped'],
   ['an earlier claude’s lines', { 900: 'Channel notifications skipped: no' }, undefined],
 ])('%s', (_, linesByAge, state) => {
-  const folder = mkdtempSync(join(tmpdir(), 'log-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder('log-');
   const ago = (seconds) => Date.now() - seconds * 1000;
   const lines = Object.entries(linesByAge)
     .reverse()

@@ -1,5 +1,4 @@
-import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -8,11 +7,11 @@ import { linesBackwards } from '../../../src/system/tail.ts';
 import { claudeArguments, flagsToRepeat, serverName } from '../../../src/watchdog/observe/claude-argv.ts';
 import { parseResetTime } from '../../../src/watchdog/observe/reset-time.ts';
 import { followTranscript } from '../../../src/watchdog/observe/transcript.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 
 const seeded = { seed: 7, numRuns: 300 };
 const anyText = fc.string({ unit: 'binary' });
-const folder = mkdtempSync(join(tmpdir(), 'parsers-'));
-afterAll(() => rmSync(folder, { recursive: true }));
+const folder = scratchFolder('parsers-', afterAll);
 
 describe('/proc', () => {
   const stat = (name) => `42 (${name}) S 7 42 42 34816 42 ${'0 '.repeat(13)}1115679 9000 300 0\n`;

@@ -1,8 +1,8 @@
-import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { appendHistory, readHistory } from '../../../src/watchdog/store/history.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 
 const episode = (at) => ({
   subject: 'cc',
@@ -15,8 +15,7 @@ const episode = (at) => ({
 });
 
 function scratch() {
-  const dir = mkdtempSync(join(tmpdir(), 'history-'));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchFolder('history-');
   return { dir, file: join(dir, 'mcp-watchdog-history.jsonl') };
 }
 

@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { flagsForLastMode } from '../../../../src/watchdog/act/repair/permission-mode.ts';
+import { scratchFolder } from '../../../support/scratch.ts';
 
 const SKIP = '--dangerously-skip-permissions';
 const ALLOW = '--allow-dangerously-skip-permissions';
@@ -42,8 +42,7 @@ test.each([
     ['--verbose'],
   ],
 ])('%s', (_, flags, lines, shown, expected) => {
-  const folder = mkdtempSync(join(tmpdir(), 'mode-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder('mode-');
   const transcript = join(folder, 'conversation.jsonl');
   writeFileSync(transcript, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   expect(flagsForLastMode({ flags, transcript, startWall: 10, server: '' }, shown)).toEqual(expected);
