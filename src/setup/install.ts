@@ -93,7 +93,7 @@ export async function install(options: InstallOptions, changes: Changes): Promis
   const inherited = asAccount(account, () => carryOver(replaced, given));
   const unwatched = await findUnwatched(
     asAccount(account, () => loadValidSettings(inherited.env)),
-    account.uid,
+    { uid: account.uid },
   );
   const path = `${account.path}:${replaced.PATH ?? ''}`;
   const planned = asAccount(account, () =>

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describeError, errorCode } from './errors.ts';
+import { failure, type Result } from './result.ts';
 
 export interface TcpSocket {
   inode: number;
@@ -37,7 +38,7 @@ const UNIX_ROW = /^u_str\s+\S+\s+\d+\s+(\d+)\s.*?\s(-?\d+)\s+\S+\s+(-?\d+)\s+([<
 const toInode = (text: string | undefined): number => Number(text) >>> 0;
 
 /** Reads `ss -txineH`, keeping only the wanted inodes. A socket's details follow on an indented line. */
-export function parseSockets(output: string, wanted: Set<number>): SocketTable | string {
+export function parseSockets(output: string, wanted: Set<number>): Result<SocketTable> {
   const table: SocketTable = { tcp: new Map(), unix: new Map() };
   for (const row of output.split(/\n(?=\S)/)) {
     const [, unsent, unixInode, peer, directions] = UNIX_ROW.exec(row) ?? [];
@@ -49,7 +50,8 @@ export function parseSockets(output: string, wanted: Set<number>): SocketTable |
     }
     const unread = /^(?:tcp\s+)?ESTAB\s+(\d+)/.exec(row)?.[1];
     if (unread === undefined) continue;
-    if (!/\s(data_)?segs_(in|out):/.test(row)) return 'the kernel gives ss no details of TCP sockets (INET_DIAG)';
+    if (!/\s(data_)?segs_(in|out):/.test(row))
+      return failure('the kernel gives ss no details of TCP sockets (INET_DIAG)');
     // ss leaves out a field that is zero.
     const field = (name: string): number => Number(new RegExp(`\\s${name}:(\\d+)`).exec(row)?.[1] ?? 0);
     const [sent, received] = [field('data_segs_out'), field('data_segs_in')];
@@ -64,11 +66,11 @@ export function parseSockets(output: string, wanted: Set<number>): SocketTable |
       roundTripMs: field('minrtt'),
     });
   }
-  return table;
+  return { ok: true, ...table };
 }
 
 /** The kernel's view of these sockets, or why it cannot be had. */
-export function readSockets(inodes: number[]): SocketTable | string {
+export function readSockets(inodes: number[]): Result<SocketTable> {
   if (inodes.length === 0) return parseSockets('', new Set());
   try {
     const output = execFileSync('ss', ['-txineH'], {
@@ -82,8 +84,8 @@ export function readSockets(inodes: number[]): SocketTable | string {
     });
     return parseSockets(output, new Set(inodes));
   } catch (error) {
-    return errorCode(error) === 'ENOENT'
-      ? 'ss is not installed (package iproute2)'
-      : `ss failed: ${describeError(error)}`;
+    return failure(
+      errorCode(error) === 'ENOENT' ? 'ss is not installed (package iproute2)' : `ss failed: ${describeError(error)}`,
+    );
   }
 }

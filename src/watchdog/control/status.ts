@@ -68,10 +68,8 @@ export function toStatus({ cases, snapshots, warnings }: Look, state: State, clo
 /** Looks now and changes nothing. */
 export async function readStatus(settings: Settings): Promise<Status> {
   const { state, clock } = peekState(settings.state_dir);
-  const [seen, unwatched] = await Promise.all([
-    look(settings, state, clock, { thorough: true }),
-    findUnwatched(settings),
-  ]);
+  const seen = await look(settings, state, clock, { thorough: true });
+  const unwatched = await findUnwatched(settings, { candidates: seen.candidates });
   const status = toStatus(seen, state, clock);
   const warnings = [
     ...status.warnings,

@@ -1,5 +1,5 @@
 import { SECOND } from '../../system/duration.ts';
-import { isStopped, MS_PER_TICK } from '../../system/process.ts';
+import { isStopped } from '../../system/process.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import type { Inconclusive } from '../model/verdict.ts';
 import * as say from './lexicon/processes.ts';
@@ -63,7 +63,7 @@ export const PROCESS_RULES: Rules = {
     if (!claude || poller?.thief || !poller?.link?.outputUnread) return undefined;
     // A claude that is still loading reads its new poller late.
     const isComingUp = !claude.channel || (openFault && openFault !== 'CLAUDE_FROZEN');
-    const isLoading = isComingUp && clock.uptime - poller.start * MS_PER_TICK < LOADING_TIME;
+    const isLoading = isComingUp && clock.now - poller.link.pollerStartedAt < LOADING_TIME;
     return isLoading
       ? { state: 'STARTING', detail: say.STARTING.plugin, recheckAt: clock.now + SECOND / 2 }
       : say.claudeFrozen(claude.pid, session);

@@ -1,5 +1,6 @@
 import type { Clock } from '../../system/clock.ts';
 import { type Process, readLink, socketInode } from '../../system/process.ts';
+import type { Result } from '../../system/result.ts';
 import type { SocketTable } from '../../system/sockets.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Poller } from '../model/processes.ts';
@@ -13,7 +14,7 @@ interface PollerSockets {
   isNew: boolean;
   isOfficial: boolean;
   inodes?: number[];
-  sockets: SocketTable | string;
+  sockets: Result<SocketTable>;
 }
 
 /** Judges a poller's traffic from its sockets, and updates the session's memory in place. */
@@ -24,7 +25,7 @@ export function observeLink(
 ): Pick<Poller, 'link' | 'whyNoLink'> {
   if (isNew) memory.polling = undefined;
   if (!inodes) return { whyNoLink: `may not read /proc/${poller.pid}/fd` };
-  if (typeof sockets === 'string') return { whyNoLink: sockets };
+  if (!sockets.ok) return { whyNoLink: sockets.reason };
   const network = readLink(poller.pid, 'ns/net');
   if (network && network !== readLink(process.pid, 'ns/net')) {
     return { whyNoLink: 'it runs in another network namespace, such as a container’s' };

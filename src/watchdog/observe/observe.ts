@@ -13,6 +13,7 @@ import type { Memory, SessionMemory } from '../model/memory.ts';
 import type { HostSnapshot, Snapshot } from '../model/snapshot.ts';
 import { linkIncident, type State } from '../model/state.ts';
 import { askAboutBots, markRivals } from './bot.ts';
+import type { Candidate } from './candidates.ts';
 import { lookInChannelFolder } from './channel-folder.ts';
 import { hasRebooted, wasDisturbed } from './clock.ts';
 import { observeConversations } from './conversation.ts';
@@ -30,10 +31,12 @@ export interface Observation {
   host: HostSnapshot;
   memory: Memory;
   launches: Record<string, Launch>;
+  /** The claudes found by name. Empty when the look needed no search. */
+  candidates: Candidate[];
 }
 
 export interface Scope {
-  /** Ask Telegram and search by name now, not only on the slow beat. */
+  /** Ask Telegram and search by name now, without waiting for the next full check. */
   thorough?: boolean;
   /** Look at just this session. */
   only?: string;
@@ -176,5 +179,5 @@ export async function observe(
     lowMemory: host.memory?.isLow,
     hadStrays: host.strays.length > 0,
   });
-  return { snapshots, host, memory, launches };
+  return { snapshots, host, memory, launches, candidates };
 }

@@ -21,8 +21,9 @@ const STAMP_SLACK_MS = 30;
 /** A poller that was reparented still shares its stdin with its claude. */
 function claudeOnStdin(poller: Process, candidates: Candidate[]): ClaudeProcess | undefined {
   const stdin = candidates.length > 0 && attempt(() => socketInode(poller.pid, 0));
-  const sockets = stdin && readSockets([stdin]);
-  const peer = sockets && typeof sockets !== 'string' && sockets.unix.get(stdin)?.peer;
+  if (!stdin) return undefined;
+  const sockets = readSockets([stdin]);
+  const peer = sockets.ok && sockets.unix.get(stdin)?.peer;
   return peer ? candidates.find(({ pid }) => attempt(() => socketInodes(pid))?.includes(peer)) : undefined;
 }
 

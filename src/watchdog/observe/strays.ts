@@ -25,11 +25,11 @@ export function withDeadStdin(pollers: Process[]): Process[] {
   return pollers.filter((poller) => {
     const stdin = attempt(() => readLink(poller.pid, 'fd/0')) ?? '';
     if (stdin.startsWith('pipe:')) return !hasWriter(stdin, poller.pid);
-    return stdin === '/dev/null' || (typeof table !== 'string' && table.unix.get(inodeOf(poller))?.isAbandoned);
+    return stdin === '/dev/null' || (table.ok && table.unix.get(inodeOf(poller))?.isAbandoned);
   });
 }
 
-/** Plugin pollers that belong to one of these folders, or to another in `channels`, and have no claude and no bot.pid. */
+/** Plugin pollers that belong to one of these folders, or to another under the `channels` folder, and have no claude and no bot.pid. */
 export function findStrays(found: Found[], current: Set<number>, channelDirs: string[], claudeDir: string): Process[] {
   const isOrphan = (process: Found): boolean => {
     const env = readEnviron(process.pid);

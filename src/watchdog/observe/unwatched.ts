@@ -3,7 +3,7 @@ import { realPath } from '../../config/channel.ts';
 import { findAllSessions } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
 import { searchProcesses } from '../../system/process-search.ts';
-import { isUsersSession, toCandidates } from './candidates.ts';
+import { type Candidate, isUsersSession, toCandidates } from './candidates.ts';
 
 export interface UnwatchedSession {
   /** A name that is free and valid for `[sessions.NAME]`. */
@@ -23,11 +23,15 @@ function suggestName(dir: string, taken: Set<string>): string {
 }
 
 /** This user's running Telegram sessions whose folder is neither watched nor ignored. */
-export async function findUnwatched(settings: Settings, uid?: number): Promise<UnwatchedSession[]> {
+export async function findUnwatched(
+  settings: Settings,
+  { uid, candidates }: { uid?: number; candidates?: Candidate[] } = {},
+): Promise<UnwatchedSession[]> {
   const sessions = findAllSessions(settings);
   const dirs = new Set(sessions.map(({ dir }) => realPath(dir)));
   const names = new Set(sessions.map(({ name }) => name));
-  return toCandidates(await searchProcesses(['claude', 'server.ts'])).flatMap((claude) => {
+  const claudes = candidates ?? toCandidates(await searchProcesses(['claude', 'server.ts']));
+  return claudes.flatMap((claude) => {
     if (!isUsersSession(claude, settings, uid) || dirs.has(claude.dir)) return [];
     const { dir, pid } = claude;
     const name = suggestName(dir, names);

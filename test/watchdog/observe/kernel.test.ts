@@ -27,6 +27,7 @@ describe('ss', () => {
 
   test.each([[rows], [rows.toReversed()]])('rows are read in any order, among other lines (%#)', (lines) => {
     expect(parseSockets(lines.join('\nRTNETLINK answers: Invalid argument\n'), wanted)).toEqual({
+      ok: true,
       unix: new Map([
         [501, { unsent: 213760, peer: 502, isAbandoned: false }],
         [503, { unsent: 0, peer: 0, isAbandoned: true }],
@@ -37,7 +38,7 @@ describe('ss', () => {
 
   test('a TCP socket without details is no evidence', () => {
     const row = 'tcp ESTAB 0 0 127.0.0.1:1 127.0.0.1:2 ino:600 sk:1 rto:0.2 cwnd:10';
-    expect(parseSockets(row, wanted)).toContain('no details');
+    expect(parseSockets(row, wanted)).toEqual({ ok: false, reason: expect.stringContaining('no details') });
   });
 
   test('a live stdin is not taken for dead, with or without UNIX_DIAG', async () => {

@@ -1,7 +1,5 @@
-import { attempt } from '../../../system/files.ts';
 import { isStopped, type Process } from '../../../system/process.ts';
-import { readRegistry } from '../../../system/registry.ts';
-import { readScreen } from '../../../terminal/read.ts';
+import { readScreen, registryOf } from '../../../terminal/read.ts';
 import { IN_USE } from './restart-lexicon.ts';
 
 /** What ending this claude now would interrupt, as a clause. Undefined when it is idle. */
@@ -13,7 +11,7 @@ export async function findUse(
   const read = await readScreen(claude);
   const screen = read.ok ? read : undefined;
   if (screen?.isAttended) return IN_USE.typing;
-  const status = attempt(() => readRegistry(claude.configDir, claude.worker ?? claude))?.status ?? screen?.status;
+  const status = registryOf(claude)?.status ?? screen?.status;
   if (status === 'busy' || status === 'shell') return IN_USE.busy;
   if (status === 'waiting') return IN_USE.waiting;
   return countsDraft && screen?.input ? IN_USE.draft : undefined;

@@ -22,7 +22,7 @@ function hasNewPoller({ session, poller: old, clock }: Snapshot, claude: Claude)
   const poller = findPollerOf(session.dir, claude, clock);
   if (!poller || isSame(poller, old)) return false;
   const sockets = readSockets(socketInodes(poller.pid));
-  return typeof sockets === 'string' || [...sockets.tcp.values()].some(isParked);
+  return !sockets.ok || [...sockets.tcp.values()].some(isParked);
 }
 
 /** A poller takes messages whether or not Claude Code listens to it, so the channel must be as good as it was. */

@@ -1,4 +1,4 @@
-import { installCommandLine } from '../../../system/command-line.ts';
+import { copyScriptCommandLine } from '../../../system/command-line.ts';
 import { formatDuration } from '../../../system/time.ts';
 
 export const IN_USE = {
@@ -15,7 +15,7 @@ const withLastLine = (lastLine: string | undefined): string => (lastLine ? `. It
 export const REPAIR_PROBLEMS = {
   scriptMissing: (script: string) => ({
     reason: `the start script ${script} is missing`,
-    advice: `To put one there: ${installCommandLine()}`,
+    advice: `To put one there: ${copyScriptCommandLine(script)}`,
   }),
   scriptTimedOut: (script: string, limit: number, lastLine?: string): string =>
     `the start script ${script} timed out after ${formatDuration(limit)}${withLastLine(lastLine)}`,

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SHIPPED_SCRIPT, scriptKind } from '../../../config/shipped-script.ts';
 import { readClock } from '../../../system/clock.ts';
 import { SECOND } from '../../../system/duration.ts';
-import { findAlive, isSame } from '../../../system/process.ts';
+import { findAlive, isSame, isStopped } from '../../../system/process.ts';
 import { failure, type Result } from '../../../system/result.ts';
 import { run } from '../../../system/run.ts';
 import { endProcess } from '../../../system/signal.ts';
@@ -65,7 +65,7 @@ export async function restartObstacle(seen: Snapshot): Promise<Obstacle | undefi
   const pane = launchOf(seen)?.pane;
   if (pane && exit?.how !== 'quit' && (await isAttended(pane))) return inUse(IN_USE.typing);
   // A frozen claude's status is whatever it was when it froze.
-  const isFrozen = poller?.link?.outputUnread && !poller.thief && claude?.state !== 'T';
+  const isFrozen = poller?.link?.outputUnread && !poller.thief && !(claude && isStopped(claude));
   if (!claude || isFrozen) return undefined;
   if (claude.dialog) return inUse(IN_USE.waiting);
   return inUse((await findUse(claude)) ?? (claude.failureCachedUntil !== undefined && IN_USE.failureCached));
