@@ -8,6 +8,7 @@ import {
   isInContainer,
   isSame,
   type Process,
+  readArgv,
   readEnviron,
   readLink,
   readUid,
@@ -43,8 +44,7 @@ function dirInSettings({ pid, args }: ClaudeProcess): string | undefined {
 }
 
 /** Its poller's environment says for certain. With no poller, this is the folder that one would get. */
-function channelFolder(claude: ClaudeProcess, pollers: PollerLineage[]): string {
-  const ownEnv = readEnviron(claude.pid);
+function channelFolder(claude: ClaudeProcess, ownEnv: NodeJS.ProcessEnv, pollers: PollerLineage[]): string {
   const pollerEnv = pollers
     .filter(({ ancestors }) => ancestors.some((ancestor) => isSame(ancestor, claude)))
     .map(({ pid }) => readEnviron(pid))
@@ -71,9 +71,12 @@ export function toCandidates(found: Found[]): Candidate[] {
     const args = claudeArguments(argv, process.comm);
     if (!args) return [];
     const claude = { ...process, args };
-    const dir = attempt(() => channelFolder(claude, pollers));
-    const home = attempt(() => readEnviron(claude.pid).HOME);
-    return { ...claude, dir, home, uid: readUid(claude.pid), isInContainer: isInContainer(claude.pid) };
+    const env = attempt(() => readEnviron(claude.pid));
+    // While a process exits or replaces its program, its environment is empty or refused, and it has no command line.
+    const isGoing = env ? Object.keys(env).length === 0 : attempt(() => readArgv(claude.pid)[0]) === '';
+    if (isGoing) return [];
+    const dir = env && attempt(() => channelFolder(claude, env, pollers));
+    return { ...claude, dir, home: env?.HOME, uid: readUid(claude.pid), isInContainer: isInContainer(claude.pid) };
   });
   // A wrapper script named claude passes its arguments on to the real one.
   const byPid = new Map(claudes.map((claude) => [claude.pid, claude]));
