@@ -1,10 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { attempt, readText } from '../system/files.ts';
-import { packageRoot } from '../system/package.ts';
-
-export const SHIPPED_SCRIPT: string = join(packageRoot, 'config/start-tg.sh');
+import { SHIPPED_SCRIPT } from '../system/package.ts';
 
 /** The SHA-256 of the script in each earlier release. */
 const EARLIER_RELEASES = ['a12bf19f428e90409eaa4d9258ca3d5e8757f1d63d723508b9582edc66f83a88'];

@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realPath } from '../config/channel.ts';
-import { SHIPPED_SCRIPT, scriptKind } from '../config/shipped-script.ts';
+import { scriptKind } from '../config/shipped-script.ts';
 import { writeAtomically } from '../system/files.ts';
+import { SHIPPED_SCRIPT } from '../system/package.ts';
 import { type Account, asAccount } from './account.ts';
 import type { Changes } from './changes.ts';
 import type { PlannedConfig } from './save-settings.ts';

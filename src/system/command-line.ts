@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { attempt } from './files.ts';
-import { entryFile, packageRoot } from './package.ts';
+import { entryFile, SHIPPED_SCRIPT } from './package.ts';
 import { shellQuote } from './quote.ts';
 
 const NAME = 'mcp-watchdog';
@@ -35,7 +35,7 @@ export const sudoCommandLine = (args: string[], assignments: string[] = []): str
 
 /** Copies the shipped start script to `script`. Our own install command would refuse on a host without systemd. */
 export const copyScriptCommandLine = (script: string): string =>
-  ['install', '-D', join(packageRoot, 'config/start-tg.sh'), script].map(shellQuote).join(' ');
+  ['install', '-D', SHIPPED_SCRIPT, script].map(shellQuote).join(' ');
 
 /** The install command, with sudo where the watchdog runs as system units. */
 export function installCommandLine(...options: string[]): string {

@@ -1,7 +1,8 @@
 import { hasStartScript, type Session } from '../../config/sessions.ts';
 import type { Settings } from '../../config/settings.ts';
-import { SHIPPED_SCRIPT, scriptKind } from '../../config/shipped-script.ts';
+import { scriptKind } from '../../config/shipped-script.ts';
 import { attempt, readText } from '../../system/files.ts';
+import { SHIPPED_SCRIPT } from '../../system/package.ts';
 import { findStartProblem } from '../../watchdog/act/repair/start-check.ts';
 import { advice, type Check, groupBy, namesOf, problem } from './check.ts';
 import { starts as say } from './lexicon.ts';

@@ -6,14 +6,14 @@ import { describeProof, toFinding } from './api-error.ts';
 import { CANNOT_TELL } from './conversation-rules.ts';
 
 /** One login or key, which several sessions may share. */
-export interface Account {
+export interface AccountVerdict {
   sessions: string[];
   /** Those of its sessions that have met the fault. */
   affected: string[];
   verdict: Verdict;
 }
 
-function diagnoseAccount(members: Snapshot[]): Account {
+function diagnoseAccount(members: Snapshot[]): AccountVerdict {
   const sessions = members.map(({ session }) => session.name);
   const failing = members.flatMap((seen) => {
     const error = standingError(seen.conversation, 'account');
@@ -34,7 +34,7 @@ function diagnoseAccount(members: Snapshot[]): Account {
 }
 
 /** Sessions that share a login but alert different people count as separate accounts, so that each person is told. */
-export function diagnoseAccounts(snapshots: Snapshot[]): Account[] {
+export function diagnoseAccounts(snapshots: Snapshot[]): AccountVerdict[] {
   const accounts = new Map<string, Snapshot[]>();
   for (const seen of snapshots.filter(({ session }) => session.hasClaude)) {
     const { settings, owner } = seen.session;

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SHIPPED_SCRIPT, scriptKind } from '../../../config/shipped-script.ts';
+import { scriptKind } from '../../../config/shipped-script.ts';
 import { readClock } from '../../../system/clock.ts';
 import { SECOND } from '../../../system/duration.ts';
+import { SHIPPED_SCRIPT } from '../../../system/package.ts';
 import { findAlive, isSame, isStopped } from '../../../system/process.ts';
 import { failure, type Result } from '../../../system/result.ts';
 import { run } from '../../../system/run.ts';
