@@ -1,7 +1,7 @@
 import type { Clock } from '../../system/clock.ts';
 import { type Process, readLink, socketInode } from '../../system/process.ts';
 import type { Result } from '../../system/result.ts';
-import type { SocketTable } from '../../system/sockets.ts';
+import { readSockets, type SocketTable } from '../../system/sockets.ts';
 import type { SessionMemory } from '../model/memory.ts';
 import type { Poller } from '../model/processes.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -15,6 +15,14 @@ interface PollerSockets {
   isOfficial: boolean;
   inodes?: number[];
   sockets: Result<SocketTable>;
+}
+
+/** In a stream of messages one is often on its way, so bytes count as unread only if several readings in a row show them. */
+function isStayingUnread(inode: number, { unix }: SocketTable, readings = 4): boolean {
+  if (!unix.get(inode)?.unsent) return false;
+  if (readings === 1) return true;
+  const again = readSockets([inode]);
+  return again.ok && isStayingUnread(inode, again, readings - 1);
 }
 
 /** Judges a poller's traffic from its sockets, and updates the session's memory in place. */
@@ -39,7 +47,7 @@ export function observeLink(
     isOfficial,
   });
   memory.polling = polling;
-  const outputUnread = Boolean(sockets.unix.get(socketInode(poller.pid, 1) ?? 0)?.unsent);
+  const outputUnread = isStayingUnread(socketInode(poller.pid, 1) ?? 0, sockets);
   return { link: { ...link, outputUnread } };
 }
 
