@@ -45,6 +45,8 @@ export class World {
       HOME: this.home,
       PATH: `${join(this.standInDir, 'bin')}:${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin:/usr/sbin`,
       LANG: 'C.UTF-8',
+      // tmux would otherwise use the account's login shell, which may be nologin.
+      SHELL: '/bin/bash',
       TMUX_TMPDIR: this.root,
       WATCHDOG_TELEGRAM_API: api.url,
       STAND_IN_DIR: this.standInDir,
