@@ -37,7 +37,8 @@ export function findProcesses(session: Session, memory: SessionMemory, clock: Cl
 export function dropSharedPollers(all: SessionProcesses[]): SessionProcesses[] {
   return all.map((own) => {
     const sharing = all.filter(({ poller }) => isSame(poller, own.poller));
-    const first = sharing.find(({ poller, memory }) => isSame(poller, memory.poller)) ?? sharing[0] ?? own;
+    // A poller that is exiting has already removed the bot.pid of the folder that had it.
+    const first = [...sharing, ...all].find(({ memory }) => isSame(own.poller, memory.poller)) ?? sharing[0] ?? own;
     const { session, memory } = own;
     return first === own ? own : { session, memory, absence: { why: 'copied', from: first.session.dir } };
   });

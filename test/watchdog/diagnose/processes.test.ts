@@ -301,6 +301,17 @@ test('a copied folder is named once and never started, even after the original h
   expect(await world.states()).toMatch(/ CLAUDE_DEAD$/);
 });
 
+test('a copied folder does not take over a poller that has removed its bot.pid on its way out', async () => {
+  const world = await setUp();
+  const cc = await world.startSession('cc', { stubborn: true });
+  world.env.WATCHDOG_STARTUP_GRACE = '0';
+  cpSync(cc.dir, `${cc.dir}-backup`, { recursive: true });
+  await world.tick();
+  await signal(cc.claude.pid, 'SIGKILL');
+  rmSync(join(cc.dir, 'bot.pid'));
+  expect(await world.states()).toBe('CLAUDE_DEAD STOPPED');
+});
+
 test('a drop-in poller with no bot.pid is healthy while it polls, and missed when it dies', async () => {
   const world = await setUp();
   const args = ['--dangerously-load-development-channels', 'server:telegram'];
