@@ -36,7 +36,7 @@ const command = (reader: Reader, name: string, { subject }: Scene): string =>
 export function whyHeld(scene: Scene, plan: Plan): string | undefined {
   switch (plan.kind) {
     case 'in-use':
-      return `Not repaired yet, because ${plan.reason}.`;
+      return `The repair is held, because ${plan.reason}.`;
     case 'impossible':
       return `Not repaired, because ${plan.reason}.`;
     case 'wait':

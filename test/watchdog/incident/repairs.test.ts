@@ -67,7 +67,7 @@ test('a failing script is told once, with the next step', () => {
 test('a claude that is in use is restarted only once it is idle, and the alert promises no repair', () => {
   const line = new Timeline({ action: 'restart' }).play(times(20, { state: DEAD, obstacles: { restart: BUSY } }));
   expect(line.sent.map(({ text }) => text.split('\n').slice(2).join(' '))).toEqual([
-    'Since 11:42. Not repaired yet, because Claude is at work. To restart it anyway: mcp-watchdog restart cc --force',
+    'Since 11:42. The repair is held, because Claude is at work. To restart it anyway: mcp-watchdog restart cc --force',
   ]);
   expect(done(line.play(DEAD))).toEqual(['restart at 21']);
 });
