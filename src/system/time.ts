@@ -2,23 +2,24 @@ import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
 
 export const twoDigits = (value: number): string => String(value).padStart(2, '0');
 
-const formatters = new Map<string, Intl.DateTimeFormat>();
+/** By time zone. Building a formatter costs a hundred times as much as using it, and the history formats thousands of times. */
+const formatters = new Map<string | undefined, Intl.DateTimeFormat>();
+const FIELDS = { month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', timeZoneName: 'short' } as const;
 
-/** Building a formatter costs a hundred times as much as using it, and the history formats thousands of times. */
-function formatter(options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat {
-  const key = JSON.stringify(options);
-  const found = formatters.get(key) ?? new Intl.DateTimeFormat('en-GB', options);
-  formatters.set(key, found);
-  return found;
+function fieldsOf(wall: number, timeZone: string | undefined): Record<string, string> {
+  const formatter = formatters.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { ...FIELDS, timeZone });
+  formatters.set(timeZone, formatter);
+  const fields: Record<string, string> = {};
+  for (const { type, value } of formatter.formatToParts(wall)) fields[type] = value;
+  return fields;
 }
 
 /** The time in `timeZone`, with the date unless it is today. With no zone it is the host's time, and names the host's zone. */
 export function formatTime(wall: number, today: number, timeZone: string | undefined): string {
-  const format = (at: number, options: Intl.DateTimeFormatOptions): string =>
-    formatter({ ...options, timeZone }).format(at);
-  const time = format(wall, { hour: '2-digit', minute: '2-digit', timeZoneName: timeZone ? undefined : 'short' });
-  const isToday = format(wall, { dateStyle: 'short' }) === format(today, { dateStyle: 'short' });
-  return isToday ? time : `${format(wall, { day: 'numeric', month: 'short' })} ${time}`;
+  const { day, month, hour, minute, timeZoneName } = fieldsOf(wall, timeZone);
+  const time = `${hour}:${minute}${timeZone ? '' : ` ${timeZoneName}`}`;
+  const isToday = Math.abs(today - wall) < 2 * DAY && fieldsOf(today, timeZone).day === day;
+  return isToday ? time : `${day} ${month} ${time}`;
 }
 
 export function formatDuration(ms: number): string {

@@ -9,7 +9,7 @@ import type { State } from '../model/state.ts';
 const MOST_BYTES = 4 * 2 ** 20;
 /** A file this large may have been trimmed. */
 const TRIMMED_BYTES = 0.7 * MOST_BYTES;
-const Line = z.lazy(() => z.intersection(Episode, z.object({ version: z.literal(1), to: z.number() })));
+const Line = z.lazy(() => z.extend(Episode.def.getter(), { version: z.literal(1), to: z.number() }));
 
 const fileIn = (stateDir: string): string => join(stateDir, 'mcp-watchdog-history.jsonl');
 const readLines = (file: string): string => readText(file, 4 * MOST_BYTES) ?? '';
