@@ -27,17 +27,17 @@ export function readEnvFile(path: string): Record<string, string | undefined> {
 
 /** The token in the folder's .env. */
 export function readToken(channelDir: string): string | undefined {
-  return readEnvFile(join(channelDir, '.env')).TELEGRAM_BOT_TOKEN?.trim() || undefined;
+  return readEnvFile(`${channelDir}/.env`).TELEGRAM_BOT_TOKEN?.trim() || undefined;
 }
 
 /** Undefined when the file is missing or not what the plugin writes. */
 export function readAccess(channelDir: string): Access | undefined {
-  return parseJson(readText(join(channelDir, 'access.json')), AccessFile);
+  return parseJson(readText(`${channelDir}/access.json`), AccessFile);
 }
 
 /** Whether access.json is there, but is not what the plugin writes. */
 export function hasInvalidAccess(channelDir: string): boolean {
-  const text = attempt(() => readText(join(channelDir, 'access.json')));
+  const text = attempt(() => readText(`${channelDir}/access.json`));
   return text !== undefined && !parseJson(text, AccessFile);
 }
 
@@ -56,7 +56,7 @@ const SavedToken = z.object({ dir: z.string(), token: z.optional(z.string()) });
 
 /** A token that the folder's poller has in its environment, or had when it last ran. The plugin prefers it to .env. */
 export function readPollerToken(channelDir: string): string | undefined {
-  const env = attempt(() => readEnviron(Number(readText(join(channelDir, 'bot.pid')))));
+  const env = attempt(() => readEnviron(Number(readText(`${channelDir}/bot.pid`))));
   if (env?.TELEGRAM_BOT_TOKEN && realPath(channelDirOf(env)) === realPath(channelDir)) return env.TELEGRAM_BOT_TOKEN;
   return readMemoryRecord(channelDir, SavedToken)?.token;
 }

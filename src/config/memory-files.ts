@@ -17,7 +17,7 @@ function findFolder(uid = process.getuid?.()): string | undefined {
   return listFolder(ROOT)
     .filter((name) => name.startsWith(prefixFor(uid)))
     .sort()
-    .map((name) => join(ROOT, name))
+    .map((name) => `${ROOT}/${name}`)
     .find((path) => attempt(() => isOurs(path)));
 }
 
@@ -30,7 +30,7 @@ function fileName(channelDir: string, extension: string): string {
 /** Where a channel folder's secrets are kept until the next reboot. Undefined while nothing has been kept. */
 export function findMemoryFile(channelDir: string, extension: string): string | undefined {
   const folder = findFolder();
-  return folder && join(folder, fileName(channelDir, extension));
+  return folder && `${folder}/${fileName(channelDir, extension)}`;
 }
 
 /** The same path, for writing. Throws where it would be on a disk. */

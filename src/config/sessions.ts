@@ -38,7 +38,7 @@ function channelsDir(settings: Settings): string {
 
 function isSessionFolder(dir: string): boolean {
   try {
-    const hasFile = ['.env', 'bot.pid'].some((file) => unlessMissing(() => lstatSync(join(dir, file))));
+    const hasFile = ['.env', 'bot.pid'].some((file) => unlessMissing(() => lstatSync(`${dir}/${file}`)));
     return hasFile || readPollerToken(dir) !== undefined;
   } catch {
     return true; // Unreadable: better reported as UNKNOWN than overlooked.

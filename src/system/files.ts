@@ -50,6 +50,7 @@ export function withFile<T>(path: string, use: (fd: number) => T): T | undefined
 
 /** Far above any settings, pid or registry file. */
 const SMALL_FILE = 2 ** 20;
+const utf8 = new TextDecoder();
 
 /** Throws past `mostBytes`, and for a device, which may have no end. TextDecoder drops a BOM. */
 export function readText(path: string, mostBytes: number = SMALL_FILE): string | undefined {
@@ -57,7 +58,7 @@ export function readText(path: string, mostBytes: number = SMALL_FILE): string |
     const stats = fstatSync(fd);
     if (!stats.isFile()) throw new UserError(`${path} is not a regular file`);
     if (stats.size > mostBytes) throw new UserError(`${path} is larger than the limit of ${mostBytes / 2 ** 20} MiB`);
-    return new TextDecoder().decode(readFileSync(fd));
+    return utf8.decode(readFileSync(fd));
   });
 }
 

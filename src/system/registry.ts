@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson, readText } from './files.ts';
 import { lenient } from './lenient.ts';
@@ -27,7 +26,7 @@ export type RegistryEntry = Partial<z.infer<typeof Entry>>;
  * A half-written file gives an empty entry. Throws for a file that is too large or not a regular one.
  */
 export function readRegistry(claudeDir: string, { pid, start }: ProcessId): RegistryEntry | undefined {
-  const text = readText(join(claudeDir, 'sessions', `${pid}.json`));
+  const text = readText(`${claudeDir}/sessions/${pid}.json`);
   const entry: RegistryEntry | undefined = text === undefined ? undefined : (parseJson(text, Entry) ?? {});
   return entry && Number(entry.procStart ?? start) === start ? entry : undefined;
 }

@@ -35,7 +35,7 @@ export function lookInChannelFolder(
   memory: SessionMemory,
   clock: Clock,
 ): Pick<Snapshot, 'heartbeatAt' | 'queue' | 'accessLost'> {
-  const heartbeat = stat(join(session.dir, 'last_sid'));
+  const heartbeat = stat(`${session.dir}/last_sid`);
   memory.heartbeat = anchor(memory.heartbeat, heartbeat && Number(heartbeat.mtimeMs), clock);
   return {
     heartbeatAt: memory.heartbeat?.at,

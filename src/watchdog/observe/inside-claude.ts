@@ -36,7 +36,7 @@ function projectFolder(root: string, cwd: string): string {
   const name = slug(cwd);
   const cut =
     name.length > LONGEST_SLUG && listFolder(root).find((each) => each.startsWith(name.slice(0, LONGEST_SLUG)));
-  return join(root, cut || name);
+  return `${root}/${cut || name}`;
 }
 
 /** A 24-bit checksum tells a few keys apart, and is far too short to give one away. */
@@ -74,7 +74,7 @@ export async function lookInsideClaude(
   const registry = worker ? { ...readRegistry(configDir, worker), tmux: ownEntry?.tmux } : ownEntry;
   const cwd = registry?.cwd ?? attempt(() => readLink(process.pid, 'cwd'));
   const transcriptOf = (id: string | undefined): string | undefined =>
-    cwd && id && attempt(() => join(projectFolder(join(configDir, 'projects'), cwd), `${id}.jsonl`));
+    cwd && id && attempt(() => `${projectFolder(join(configDir, 'projects'), cwd)}/${id}.jsonl`);
   // A worker copies the conversation to a file of its own only at its first input.
   const isUncopied = worker && !existsSync(transcriptOf(registry?.sessionId) ?? '');
   const sessionId = (isUncopied ? ownEntry : registry)?.sessionId;

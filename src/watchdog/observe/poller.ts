@@ -1,5 +1,4 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { channelDirOf, realPath } from '../../config/channel.ts';
 import { type Clock, toSteady } from '../../system/clock.ts';
 import { SECOND } from '../../system/duration.ts';
@@ -46,7 +45,7 @@ export function isOfficialPlugin(env: NodeJS.ProcessEnv): boolean {
 }
 
 /** Throws for a file that is too large or not a regular one. */
-export const readPidFile = (channelDir: string): string | undefined => readText(join(channelDir, 'bot.pid'))?.trim();
+export const readPidFile = (channelDir: string): string | undefined => readText(`${channelDir}/bot.pid`)?.trim();
 
 /** The folder that this poller really serves, when `channelDir` only has a copy of its bot.pid. */
 function copiedFrom(channelDir: string, pid: number, env: NodeJS.ProcessEnv): string | undefined {
@@ -57,7 +56,7 @@ function copiedFrom(channelDir: string, pid: number, env: NodeJS.ProcessEnv): st
 
 function followPidFile(channelDir: string, remembered: ProcessId | undefined, clock: Clock): PollerLookup {
   const text = readPidFile(channelDir);
-  const stats = unlessMissing(() => statSync(join(channelDir, 'bot.pid')));
+  const stats = unlessMissing(() => statSync(`${channelDir}/bot.pid`));
   if (text === undefined || !stats) return { absence: { why: 'no-file' } };
   const writtenAt = toSteady(clock, stats.mtimeMs);
   const pid = Number(text);

@@ -25,7 +25,7 @@ export interface WakePlan {
 
 /** What the path unit watches. */
 export function watchedFiles(stateDir: string, sessions: { dir: string }[]): string[] {
-  return [...sessions.map(({ dir }) => join(dir, 'bot.pid')), join(stateDir, WAKE_FILE)];
+  return [...sessions.map(({ dir }) => `${dir}/bot.pid`), join(stateDir, WAKE_FILE)];
 }
 
 export function watchedProcesses(snapshots: Snapshot[]): ProcessId[] {
