@@ -1,5 +1,8 @@
-import { expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { expect, onTestFinished, test } from 'vitest';
+import { readProcess, socketInode } from '../../../src/system/process.ts';
 import { PROCESS_RULES } from '../../../src/watchdog/diagnose/process-rules.ts';
+import { observeLink } from '../../../src/watchdog/observe/link.ts';
 
 test.each([
   [2000, { state: 'STARTING' }],
@@ -13,3 +16,12 @@ test.each([
     expect(PROCESS_RULES.CLAUDE_FROZEN(seen)).toMatchObject(verdict);
   },
 );
+
+test('output that was on its way at the first reading, and has been read since, is not unread', () => {
+  const child = spawn('sleep', ['60']);
+  onTestFinished(() => void child.kill());
+  const output = socketInode(child.pid, 1);
+  const sockets = { ok: true, tcp: new Map(), unix: new Map([[output, { unsent: 768, peer: 1, isAbandoned: false }]]) };
+  const poller = { poller: readProcess(child.pid), isNew: true, isOfficial: true, inodes: [output], sockets };
+  expect(observeLink(poller, {}, { now: 1e9, uptime: 1e9 }).link.outputUnread).toBe(false);
+});
