@@ -26,6 +26,9 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
     session.setStatus('idle');
   };
   const answer = endTurn();
+  // The sessions share one account. So only one at a time may lose the login, and no other can answer meanwhile.
+  let isLoggedOut = false;
+  const answerOnceLoggedIn = (session) => waitFor(() => !isLoggedOut, 20 * MINUTE).then(() => answer(session));
   const withMessage = (session) => session.bot.pushMessage('hello');
   /** Its name, how to cause it, and for one that no repair may touch, how the owner ends it. */
   const FAULTS = [
@@ -37,7 +40,7 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
     ['MCP_STALE', (s) => api.fail({ with: 'hang', method: 'getUpdates', token: s.bot.token, times: 1 })],
     ['TOKEN_REJECTED', (s) => s.bot.revoke(), (s) => Object.assign(s.bot, { revoked: false })],
     ['LOGIN_EXPIRED', endTurn('login'), answer],
-    ['CONTEXT_FULL', endTurn('contextFull'), answer],
+    ['CONTEXT_FULL', endTurn('contextFull'), answerOnceLoggedIn],
     ['NEEDS_INPUT', (s) => s.setStatus('waiting', { at: Date.now() - 5 * MINUTE }), (s) => s.setStatus('idle')],
   ];
   const forAWhile = (status, ms) => async (s) => {
@@ -85,15 +88,13 @@ export async function runChaos({ api, sessions, waitFor, signal, isAlive }: Scen
       if (!fault.wasStartedUnasked) await owner.startByHand();
     } else {
       if (!mendsItself) await told(/^(🔴|🟠|✅)/u);
-      if (cure) cure(session);
+      if (cure) await cure(session);
       else fault.wasRepaired = await within(8 * MINUTE, isRepaired);
       await told(/^(✅|🟠)/u, mendsItself ? 10_000 : undefined);
     }
     fault.to = Date.now();
   }
 
-  // A login is told once for the whole account, so only one session at a time may lose it.
-  let isLoggedOut = false;
   async function live(session, random) {
     const pick = (items) => items[Math.floor(random() * items.length)];
     answer(session);

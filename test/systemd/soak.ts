@@ -12,14 +12,11 @@ const NAMES = Array.from({ length: 16 }, (_, at) => `s${at}`);
 function judge({ faults, notices, launches, killedTicks }, changes) {
   const during = ({ name, from, to }, events) =>
     events.filter((each) => each.name === name && each.at >= from && each.at <= to);
-  const alerts = notices.filter(({ text }) => /^(🔴|🟠|🟡|⏹)|was over before/u.test(text));
-  const namings = (fault) =>
-    during(fault, alerts).filter(({ text }) =>
-      text
-        .split('\n', text.startsWith('🟠') ? 2 : 1)
-        .join()
-        .includes(fault.expected),
-    );
+  // A recovery names the fault itself when the send of its alert got no answer.
+  const namingPart = ({ text }) =>
+    /^🟠.*\n.*|^(🔴|🟡|⏹).*|^.*was over before.*|In that time it had .*/u.exec(text)?.[0];
+  const alerts = notices.filter(namingPart);
+  const namings = (fault) => during(fault, alerts).filter((alert) => namingPart(alert).includes(fault.expected));
   const afterKill = ({ at }) => killedTicks.some((killedAt) => Math.abs(at - killedAt) < 2000);
   const isExplained = (event, among) => among.some((fault) => during(fault, [event]).length > 0);
   const curable = faults.filter(({ isCurable }) => isCurable);
@@ -33,7 +30,8 @@ function judge({ faults, notices, launches, killedTicks }, changes) {
       story.filter(({ text }, at) => {
         const before = story[at - 1] ?? {};
         const isRepeat = before.text === text && afterKill(before);
-        return text.includes('MCP recovered') && !/^(🔴|🟠|⚠)/u.test(before.text) && !isRepeat;
+        const wasTold = /^(🔴|🟠|⚠)/u.test(before.text) || namingPart({ text });
+        return text.includes('MCP recovered') && !wasTold && !isRepeat;
       }),
     ),
     unrepaired: curable.filter(({ wasRepaired }) => !wasRepaired),
