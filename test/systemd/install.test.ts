@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { waitFor } from '../support/wait.ts';
 import { PACKAGE } from './box.ts';
 import { bootWithSession, SCOPES } from './fixture.ts';
 
@@ -143,8 +142,10 @@ test('units and commands agree on folders that variables name, whatever characte
   await box.sh(`XDG_STATE_HOME='${odd}' XDG_CONFIG_HOME='${odd}/c' mcp-watchdog install`);
   expect(await box.sh(`ls '${odd}/mcp-watchdog'`)).toContain('guard.curlrc');
   expect(await box.sh('mcp-watchdog doctor')).toContain('All is well');
+  // A kill leaves bot.pid as it is, so only the wake file in that folder can start the tick.
+  await box.silenceTimer();
+  await box.settle();
   await box.inside(({ sessions, signal }) => signal(sessions.cc.pollerPid, 'SIGKILL'));
-  await waitFor(() => box.sh(`ls '${odd}/mcp-watchdog/wake'`));
   await box.message('PLUGIN_DEAD');
   await box.sh('mv .local/share/mcp-watchdog moved');
   await box.tick();
