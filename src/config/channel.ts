@@ -25,6 +25,9 @@ export function readEnvFile(path: string): Record<string, string | undefined> {
   return parse(readText(path) ?? '');
 }
 
+/** Throws for a file that is too large or not a regular one. */
+export const readPidFile = (channelDir: string): string | undefined => readText(`${channelDir}/bot.pid`)?.trim();
+
 /** The token in the folder's .env. */
 export function readToken(channelDir: string): string | undefined {
   return readEnvFile(`${channelDir}/.env`).TELEGRAM_BOT_TOKEN?.trim() || undefined;
@@ -56,7 +59,7 @@ const SavedToken = z.object({ dir: z.string(), token: z.optional(z.string()) });
 
 /** A token that the folder's poller has in its environment, or had when it last ran. The plugin prefers it to .env. */
 export function readPollerToken(channelDir: string): string | undefined {
-  const env = attempt(() => readEnviron(Number(readText(`${channelDir}/bot.pid`))));
+  const env = attempt(() => readEnviron(Number(readPidFile(channelDir))));
   if (env?.TELEGRAM_BOT_TOKEN && realPath(channelDirOf(env)) === realPath(channelDir)) return env.TELEGRAM_BOT_TOKEN;
   return readMemoryRecord(channelDir, SavedToken)?.token;
 }

@@ -1,4 +1,4 @@
-import { readPollerToken, readToken, realPath } from '../../config/channel.ts';
+import { readPidFile, readPollerToken, readToken, realPath } from '../../config/channel.ts';
 import type { Clock } from '../../system/clock.ts';
 import { MINUTE } from '../../system/duration.ts';
 import { attempt } from '../../system/files.ts';
@@ -10,7 +10,7 @@ import type { Subject } from '../model/state.ts';
 import { type Candidate, isUsersSession } from './candidates.ts';
 import { startedAt } from './clock.ts';
 import { findExit, launchAfterCrash } from './exit.ts';
-import { isPollerArgv, readPidFile } from './poller.ts';
+import { isPollerArgv } from './poller.ts';
 import type { SessionProcesses } from './processes.ts';
 import { findSupervisor } from './supervisor.ts';
 

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { channelDirOf, realPath } from '../../config/channel.ts';
+import { channelDirOf, readPidFile, realPath } from '../../config/channel.ts';
 import { type Clock, toSteady } from '../../system/clock.ts';
 import { SECOND } from '../../system/duration.ts';
-import { attempt, readText, unlessMissing } from '../../system/files.ts';
+import { attempt, unlessMissing } from '../../system/files.ts';
 import {
   findAlive,
   isBelow,
@@ -43,9 +43,6 @@ export function isPollerArgv(argv: string[]): boolean {
 export function isOfficialPlugin(env: NodeJS.ProcessEnv): boolean {
   return env.npm_package_name === 'claude-channel-telegram' || /\/telegram(\/|$)/.test(env.CLAUDE_PLUGIN_ROOT ?? '');
 }
-
-/** Throws for a file that is too large or not a regular one. */
-export const readPidFile = (channelDir: string): string | undefined => readText(`${channelDir}/bot.pid`)?.trim();
 
 /** The folder that this poller really serves, when `channelDir` only has a copy of its bot.pid. */
 function copiedFrom(channelDir: string, pid: number, env: NodeJS.ProcessEnv): string | undefined {
